@@ -1,0 +1,92 @@
+# The extension module of every vector level; see src_cpp/bindings.
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Pair: TypeAlias = tuple[float, float] | None
+
+def supported_levels() -> list[str]: ...
+
+class Hotspot:
+    def __init__(self, o: _Pair, pi: _Pair) -> None: ...
+
+class BetaBernoulli:
+    def __init__(self, a: float | None, b: float | None, shared: bool) -> None: ...
+
+class Bernoulli:
+    def __init__(self, prob: NDArray[np.float64]) -> None: ...
+
+class Mrf:
+    def __init__(
+        self,
+        first: NDArray[np.intp],
+        second: NDArray[np.intp],
+        weight: NDArray[np.float64],
+        d: float | None,
+        e: float | None,
+    ) -> None: ...
+
+class GraphKind:
+    learned: ClassVar[GraphKind]
+    fixed: ClassVar[GraphKind]
+    complete: ClassVar[GraphKind]
+    empty: ClassVar[GraphKind]
+
+class Covariance:
+    def __init__(
+        self,
+        graph: GraphKind,
+        edges: Sequence[tuple[int, int]],
+        nu: float | None,
+        tau: _Pair,
+        eta: _Pair,
+    ) -> None: ...
+
+class Model:
+    def __init__(
+        self,
+        selection: Hotspot | BetaBernoulli | Bernoulli | Mrf,
+        covariance: Covariance,
+        slab: _Pair,
+        standardize: bool,
+    ) -> None: ...
+
+class Table:
+    def __init__(
+        self, parts: Sequence[NDArray[Any]], names: Sequence[bytes], rows: NDArray[np.intp] | None
+    ) -> None: ...
+
+class Layout:
+    def __init__(
+        self,
+        stream: bool | None = None,
+        block_size: int | None = None,
+        panel_size: int | None = None,
+    ) -> None: ...
+
+class Settings:
+    def __init__(
+        self, seed: int, chains: int, tune: int | None, memory_limit: float | None, layout: Layout
+    ) -> None: ...
+
+class Sampler:
+    def __init__(
+        self,
+        predictors: Table,
+        responses: Table,
+        covariates: Table,
+        sample_names: Sequence[bytes],
+        model: Model,
+        settings: Settings,
+    ) -> None: ...
+    def run(
+        self,
+        draws: int | None,
+        tolerance: float | None,
+        max_time: float | None,
+        cores: int | None,
+        on_progress: Callable[[str, int, float, float], None] | None,
+    ) -> dict[str, Any]: ...

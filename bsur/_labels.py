@@ -1,0 +1,71 @@
+"""The names of predictors, responses and covariates, and how other inputs refer to them."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bsur._arguments import is_integer, shown, some
+
+Positions: TypeAlias = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Labels:
+    predictors: pd.Index
+    responses: pd.Index
+    covariates: pd.Index
+
+
+def are_positions(index: pd.Index) -> bool:
+    """Whether the labels are 0, 1, 2, ..., which pandas gives to whatever has no names."""
+    return index.dtype.kind in "iu" and index.equals(pd.RangeIndex(len(index)))
+
+
+def require_unique(index: pd.Index, what: str, advice: str = "") -> None:
+    if not index.is_unique:
+        repeated = index[index.duplicated()].unique().tolist()
+        raise ValueError(f"{what} repeat: {some(repeated)}{advice}")
+
+
+def match(given: pd.Index | int, wanted: pd.Index, argument: str, role: str) -> Positions:
+    """Where each wanted name is on an axis of `argument`, given as its labels or its length.
+
+    Labels that are not wanted are ignored. If either side has no names, positions match.
+    """
+    if isinstance(given, pd.Index):
+        given = given.to_flat_index()
+        require_unique(given[given.isin(wanted)], f"the {role} names of {argument}")
+        first = np.flatnonzero(~given.duplicated())
+        found = given[first].get_indexer(wanted)
+        named = not (are_positions(given) or are_positions(wanted))
+        if (found >= 0).all() and (named or len(given) == len(wanted)):
+            return first[found]
+        if named:
+            raise ValueError(f"{argument} lacks the {role} {some(wanted[found < 0].tolist())}")
+        given = len(given)
+    if given != len(wanted):
+        raise ValueError(f"{argument} has {given} {role}s where the model has {len(wanted)}")
+    return np.arange(given)
+
+
+def locate(keys: Sequence[object], names: pd.Index, argument: str, role: str) -> Positions:
+    """The positions of names. An integer is a position, unless some of the names are integers."""
+    known: dict[Hashable, int] = {name: i for i, name in enumerate(names.tolist())}
+    if not any(map(is_integer, known)):
+        known.update((i, i) for i in range(len(names)) if i not in known)
+    positions = np.empty(len(keys), np.intp)
+    for i, key in enumerate(keys):
+        try:
+            positions[i] = known[key]
+        except (KeyError, TypeError):
+            raise ValueError(f"{argument} refers to an unknown {role}, {shown(key)}") from None
+    return positions
+
+
+def indexed(name: str, *labels: Hashable) -> str:
+    """The row label of one entry of a quantity, such as `tau[height]`."""
+    return f"{name}[{', '.join(map(str, labels))}]"

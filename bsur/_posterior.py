@@ -1,0 +1,85 @@
+"""The core's result as typed arrays, from which the labelled tables are built."""
+
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bsur._draws import Draws
+from bsur._labels import Labels, indexed
+
+Doubles: TypeAlias = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Study:
+    """What was fitted."""
+
+    labels: Labels
+    samples: int
+    chains: int
+    seed: int
+    propensity_name: str  # The selection prior's name for its parameter per predictor.
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: Doubles
+    mcse: Doubles
+    rhat: Doubles
+    ess: Doubles
+
+
+@dataclass(frozen=True)
+class Trace:
+    name: str
+    response: int  # Negative if it belongs to no response.
+    draws: Doubles
+    mean: float
+    sd: float
+    mcse: float
+    rhat: float
+    ess: float
+
+    def label(self, labels: Labels) -> str:
+        if self.response < 0:
+            return self.name
+        return indexed(self.name, labels.responses[self.response])
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Field for field the Result of src_cpp/include/bsur/result.hpp, with its study."""
+
+    study: Study
+    pip: Estimate
+    edge_prob: Estimate
+    coef: Doubles
+    coef_sd: Doubles
+    fixed: Doubles
+    covariance: Doubles
+    partial_corr: Doubles
+    propensity: Doubles
+    traces: list[Trace]
+    draws: Draws
+    converged: bool
+    stop: str
+    tolerance: float
+    tune: int
+    iterations: int
+    warmed_up: bool
+
+    @classmethod
+    def from_core(cls, study: Study, result: dict[str, Any]) -> Self:
+        nested: dict[str, Any] = {
+            "pip": Estimate(**result["pip"]),
+            "edge_prob": Estimate(**result["edge_prob"]),
+            "traces": [Trace(**trace) for trace in result["traces"]],
+            "draws": Draws(result["draws"], study.labels),
+        }
+        return cls(study, **result | nested)
+
+    @property
+    def labels(self) -> Labels:
+        return self.study.labels
