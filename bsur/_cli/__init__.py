@@ -1,0 +1,32 @@
+"""The command line: runs a command, and turns a user's errors into a message and an exit code."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from bsur._cli.parser import build_parser
+from bsur._cli.status import Status, note
+from bsur._diagnostics import ConvergenceWarning
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # The commands word their own.
+            status: Status = arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader of the summary left; keep the flush at exit quiet too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Status.DONE
+    except (ValueError, TypeError) as error:
+        note(f"error: {error}")
+        return Status.BAD_INPUT
+    except (OSError, MemoryError) as error:
+        note(f"error: {str(error) or 'out of memory'}")
+        return Status.FAILED
+    except KeyboardInterrupt:
+        note("interrupted")
+        return Status.INTERRUPTED
+    return status
