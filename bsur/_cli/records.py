@@ -62,7 +62,8 @@ def _split(lines: Iterator[str]) -> Records:
     if not first_rows:
         raise ValueError("there are no rows below the header")
     rest = (_trimmed(row, width) for row in rows)
-    return Records(delimiter, header, first_rows, chain(first_rows, rest))
+    rows = chain(first_rows, rest)
+    return Records(delimiter, header, first_rows, rows if width > 1 else _without_gaps(rows))
 
 
 def _find_delimiter(lines: list[str]) -> str:
@@ -98,6 +99,18 @@ def _find_header(head: list[Row], width: int) -> int:
             f"{_extent(names)}: name every column, and quote values that hold the separator"
         )
     return at
+
+
+def _without_gaps(rows: Iterator[Row]) -> Iterator[Row]:
+    """In a single column, an empty line may be a missing value, and to skip it would shift rows."""
+    expected = None
+    for row in rows:
+        if expected not in (None, row.line):
+            raise ValueError(
+                f"line {expected} is empty: fill it in, or remove it if it is no sample"
+            )
+        expected = row.line + 1
+        yield row
 
 
 def _trimmed(row: Row, width: int) -> Row:
