@@ -9,12 +9,15 @@ import numpy as np
 
 T = TypeVar("T")
 
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 60
+
 
 def shown(value: object) -> str:
     """A short text for a value in a message."""
-    if isinstance(value, np.number | np.str_):
-        value = value.item()
-    return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)
+    if isinstance(value, str):
+        return repr(str(value[:80]))
+    return str(value) if isinstance(value, np.generic) else _SHORT.repr(value)
 
 
 def wrong_type(name: str, expected: str, value: object) -> TypeError:

@@ -1,0 +1,52 @@
+"""The choice of vector level at import, and the agreement between levels."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from wrapper_cases import ENVIRONMENT
+
+from bsur._native import choose_level, usable_levels
+
+FIT = """
+import json, numpy as np, bsur
+rng = np.random.default_rng(0)
+X = rng.normal(size=(80, 70))
+Y = X[:, :3] * [1, 0.4, 0.3] + rng.normal(size=(80, 3))
+fit = bsur.fit(X, Y, seed=1, tolerance=0.01)
+print(json.dumps([bsur.vector_level, fit.pip.to_numpy().tolist()]))
+"""
+
+
+def run_python(code, level=""):
+    environment = ENVIRONMENT | {"BSUR_VECTOR_LEVEL": level}
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def default():
+    return json.loads(run_python(FIT).stdout)
+
+
+def test_the_fastest_level_is_the_default(default):
+    assert default[0] == usable_levels()[-1]
+
+
+@pytest.mark.parametrize("level", usable_levels())
+def test_every_level_can_be_asked_for_and_agrees(level, default):
+    chosen, pip = json.loads(run_python(FIT, level).stdout)
+    assert chosen == level
+    np.testing.assert_allclose(pip, default[1], atol=0.06)
+
+
+def test_a_level_that_the_processor_lacks_is_refused():
+    with pytest.raises(ImportError, match=r"BSUR_VECTOR_LEVEL is 'avx512'.*baseline, avx2"):
+        choose_level(["baseline", "avx2"], "avx512")
+
+
+def test_heavy_packages_are_imported_late():
+    code = "import sys, bsur; print({'networkx', 'scipy', 'tqdm'} & set(sys.modules))"
+    assert run_python(code).stdout.strip() == "set()"
