@@ -1,0 +1,47 @@
+// Moves over decomposable graphs, with the covariance and the edge probability integrated out.
+#pragma once
+
+#include "bsur/model.hpp"
+#include "covariance/edge_score.hpp"
+
+namespace bsur {
+
+/// The target is (prior * penalties * fit^evidence)^power. Both are 1 for the posterior.
+struct Heat {
+  double evidence = 1;
+  double power = 1;
+};
+
+class GraphWalk {
+ public:
+  GraphWalk(Graph& graph, EdgeScore& score, Hyperparameters eta, Random& random, Heat heat = {})
+      : graph_(graph), score_(score), eta_(eta), random_(random), heat_(heat) {}
+
+  /// Redraws one pair, and returns the probability with which it was joined.
+  double update_pair(int a, int b);
+
+  /// Proposes this many times to exchange an edge for another nearby, which passes over a poor
+  /// graph between two good ones.
+  void exchange_edges(int count);
+
+ private:
+  /// The log likelihood ratio of adding a-b, or nothing if the pair cannot be toggled.
+  std::optional<double> gain(int a, int b);
+  double prior_log_odds(Index other_edges);
+  bool try_exchange(Edge out, Edge in, double log_proposal_ratio);
+  void swing(Edge pivot);
+  void flip_chord(Edge& chord);
+
+  Graph& graph_;
+  EdgeScore& score_;
+  Hyperparameters eta_;
+  Random& random_;
+  Heat heat_;
+  Index odds_edges_ = -1;
+  double odds_ = 0;
+  std::vector<Edge> edges_;
+  std::vector<int> shared_;
+  std::vector<int> choices_;
+};
+
+}  // namespace bsur

@@ -1,0 +1,42 @@
+// The covariance seam: the residual precision matrix, which is all that other moves need.
+#pragma once
+
+#include "numeric/linalg.hpp"
+#include "numeric/random.hpp"
+
+namespace bsur {
+
+/// The sum of u u' over one vector u per response, each ending on its own response and otherwise
+/// touching only the responses of earlier vectors. With U a row of residuals, u'U ~ N(0, 1).
+class Precision {
+ public:
+  /// Starts diagonal.
+  explicit Precision(const Vec& diagonal);
+
+  [[nodiscard]] int size() const { return static_cast<int>(dense_.cols()); }
+  double operator()(int a, int b) const { return dense_(a, b); }
+  [[nodiscard]] const Mat& dense() const { return dense_; }
+
+  /// The responses with a non-zero entry in column k, k included.
+  [[nodiscard]] Indices support(int k) const { return support_[k]; }
+
+  /// Sets all entries to 0, before the vectors of a graph with these neighbours are added.
+  void restart(const std::vector<std::vector<int>>& neighbours);
+
+  /// Adds a vector per column, for the last of the `members`. Each is 0 below its own response.
+  void add(Indices members, const ConstMatRef& vectors);
+
+  /// The inverse, into a matrix with padded(size) rows.
+  void invert(Mat& covariance) const;
+
+  /// A draw from N(0, covariance).
+  [[nodiscard]] Vec noise(Random& random) const;
+
+ private:
+  Mat dense_;
+  std::vector<std::vector<int>> support_;
+  std::vector<std::pair<int, double>> entries_;  ///< Of all vectors, one after another.
+  std::vector<Index> ends_;
+};
+
+}  // namespace bsur

@@ -1,0 +1,211 @@
+#include "moves/column_moves.hpp"
+
+#include "moves/odds.hpp"
+
+namespace bsur {
+
+ColumnMoves::ColumnMoves(int capacity)
+    : regression_(capacity),
+      slot_(capacity, -1),
+      component_(capacity),
+      log_odds_(padded(capacity) + lanes),
+      scores_(Vec::Zero(padded(capacity))),
+      informations_(scores_),
+      values_(scores_),
+      weights_(padded(capacity)),
+      probabilities_(padded(capacity)) {}
+
+void ColumnMoves::update(BlockState& state, int response, const Context& context,
+                         BlockTally& tally) {
+  block_ = state.block();
+  response_ = response;
+  double* const estimates = &tally.inclusion(0, response);
+  begin(state, context);
+  movers_.clear();
+  for (const Effect& effect : state.effects(response)) {
+    if (block_.group(effect.row).size > 1) movers_.push_back(effect.row);
+  }
+  context.random.shuffle(movers_);  // An order that followed the places would depend on the state.
+  for (const int place : movers_) relocate(place, context, estimates);
+  sweep(context, estimates);
+  finish(state, context, tally);
+}
+
+void ColumnMoves::begin(const BlockState& state, const Context& context) {
+  const double weight = context.precision(response_, response_);
+  state.begin_gradient(context.precision, response_, 0, sum_);
+  for (const Effect& effect : state.effects(response_)) {
+    sum_.add(block_.gram_column(effect.row), weight * effect.value);
+  }
+  sum_.write(regression_.scores(), block_.size());
+  regression_.start(block_, weight);
+  for (const Effect& effect : state.effects(response_)) add(effect.row, effect.component, context);
+  fetch_odds(context);
+}
+
+/// The odds are those of entering through component 0. Predictors that do not vary are barred.
+void ColumnMoves::fetch_odds(const Context& context) {
+  float* const odds = log_odds_.data();
+  context.prior.log_odds(block_.predictors, response_, odds);
+  const auto share = static_cast<float>(context.slab.log_entry_share());
+  const double* const squares = block_.squares;
+  const int size = block_.size();
+#pragma omp simd
+  for (int j = 0; j < size; ++j) odds[j] = squares[j] > 0 ? odds[j] + share : -certain;
+}
+
+void ColumnMoves::add(int place, int component, const Context& context) {
+  slot_[place] = regression_.size();
+  component_[place] = component;
+  regression_.add(place, context.slab.variance(component));
+}
+
+void ColumnMoves::remove(int place) {
+  const int slot = slot_[place];
+  slot_[regression_.place(regression_.size() - 1)] = slot;
+  slot_[place] = -1;
+  regression_.remove(slot);
+}
+
+/// Redraws the position of one effect within its group.
+void ColumnMoves::relocate(int place, const Context& context, double* estimates) {
+  if (log_odds_[place] >= certain) return;
+  const bool linked = context.prior.links_predictors();
+  if (linked) {
+    context.prior.flip(cell(place));
+    fetch_odds(context);
+    context.prior.flip(cell(place));
+  }
+  const Range group = block_.group(place);
+  const double variance = context.slab.variance(component_[place]);
+  const float* const odds = &log_odds_[group.begin];
+  double* const scores = scores_.data();
+  double* const informations = informations_.data();
+  double* const log_weights = values_.data();
+  regression_.without(slot_[place], group, scores, informations);
+  for (int slot = 0; slot < regression_.size(); ++slot) {
+    const int taken = regression_.place(slot) - group.begin;
+    if (taken < 0 || taken >= group.size || slot == slot_[place]) continue;
+    scores[taken] = 0;
+    informations[taken] = std::numeric_limits<double>::infinity();
+  }
+  float* const own = probabilities_.data();
+  float* const weights = weights_.data();
+#pragma omp simd
+  for (int j = 0; j < group.size; ++j) {
+    const double shrink = 1 / (1 + (variance * std::max(informations[j], 0.0)));
+    own[j] = static_cast<float>(shrink);
+    const double log_weight = odds[j] + (0.5 * variance * scores[j] * scores[j] * shrink);
+    log_weights[j] = shrink > 0 ? log_weight : -double{certain};
+  }
+  const double top = relative_weights(log_weights, group.size, weights);
+  float total = 0;
+#pragma omp simd reduction(+ : total)
+  for (int j = 0; j < group.size; ++j) total += weights[j] *= std::sqrt(own[j]);
+  if (!(total > 0) || top >= certain) {
+    if (linked) fetch_odds(context);
+    return;
+  }
+  const int chosen = context.random.categorical(weights, group.size, total);
+
+  // The sweep's estimates condition on where this effect lands. A term of mean zero replaces the
+  // landing by its probability, to the extent that the effect would stay there.
+  const auto scale = static_cast<float>(std::exp(std::min(top, 60.0)));
+  double* const sums = estimates + group.begin;
+#pragma omp simd
+  for (int j = 0; j < group.size; ++j) {
+    own[j] = weights[j] * scale / (1 + (weights[j] * scale));
+    sums[j] += own[j] * weights[j] / total;
+  }
+  sums[chosen] -= own[chosen];
+
+  const int target = group.begin + chosen;
+  const std::array cells{cell(place), cell(target)};
+  if (target != place &&
+      context.prior.try_flips(cells, double{log_odds_[place]} - log_odds_[target], context.random)) {
+    const int component = component_[place];
+    remove(place);
+    add(target, component, context);
+  }
+  if (linked) fetch_odds(context);
+}
+
+double ColumnMoves::probability_of_staying(int place, const Context& context) const {
+  if (component_[place] != 0) return 1;
+  const Regression::Evidence evidence = regression_.evidence(slot_[place]);
+  const double variance = context.slab.variance(0);
+  const double spread = 1 + (variance * std::max(evidence.information, 0.0));
+  const double exponent = log_odds_[place] + (0.5 * variance * evidence.score * evidence.score / spread);
+  return exponent > 100 ? 1 : 1 / (1 + (std::sqrt(spread) * std::exp(-exponent)));
+}
+
+bool ColumnMoves::try_toggle(int place, const Context& context) {
+  const bool included = slot_[place] >= 0;
+  const double used = log_odds_[place] - context.slab.log_entry_share();
+  const Cell flipped = cell(place);
+  if (!context.prior.try_flips({&flipped, 1}, included ? used : -used, context.random)) return false;
+  if (included) {
+    remove(place);
+  } else {
+    add(place, 0, context);
+  }
+  if (context.prior.links_predictors()) fetch_odds(context);
+  return true;
+}
+
+/// Visits every cell in turn, but spends one uniform per run of cells or change, not per cell.
+void ColumnMoves::sweep(const Context& context, double* estimates) {
+  constexpr int run = 4 * lanes;
+  float* const in = probabilities_.data();
+  float* const change = weights_.data();
+  for (int first = 0; first < block_.size();) {
+    const int count = std::min(run, block_.size() - first);
+    inclusion_probabilities({regression_.scores() + first, regression_.informations() + first,
+                             &log_odds_[first], context.slab.variance(0), count},
+                            in);
+    std::copy_n(in, count, change);
+    for (int slot = 0; slot < regression_.size(); ++slot) {
+      const int at = regression_.place(slot) - first;
+      if (at < 0 || at >= count) continue;
+      const double stay = probability_of_staying(first + at, context);
+      in[at] = static_cast<float>(stay);
+      change[at] = static_cast<float>(1 - stay);
+    }
+    const double u = context.random.uniform();
+    int changed = count;
+    // The sum bounds the probability of any change.
+    if (u < Eigen::Map<const Eigen::VectorXf>(change, count).sum()) {
+      double none_yet = 1;
+      for (changed = 0; changed < count; ++changed) {
+        none_yet *= 1 - double{change[changed]};
+        if (u < 1 - none_yet) break;
+      }
+    }
+    const int visited = std::min(changed + 1, count);
+#pragma omp simd
+    for (int i = 0; i < visited; ++i) estimates[first + i] += in[i];
+    // `in` is the mean of the proposal. If the prior refuses it, the estimate moves back.
+    if (const int place = first + changed; changed < count && !try_toggle(place, context)) {
+      estimates[place] += slot_[place] >= 0 ? 1 : -1;
+    }
+    first += visited;
+  }
+}
+
+void ColumnMoves::finish(BlockState& state, const Context& context, BlockTally& tally) {
+  drawn_.clear();
+  if (regression_.size() > 0) regression_.draw(context.random, values_.data());
+  for (int slot = 0; slot < regression_.size(); ++slot) {
+    const int place = regression_.place(slot);
+    const double mean = regression_.mean(slot);
+    tally.coef(block_.predictors[place], response_) += mean;
+    tally.coef_square(block_.predictors[place], response_) +=
+        (mean * mean) + regression_.variance(slot);
+    drawn_.push_back({place, response_, component_[place], values_[slot]});
+    context.slab.draw_component(drawn_.back(), context.random);
+    slot_[place] = -1;
+  }
+  state.set_column(response_, drawn_);
+}
+
+}  // namespace bsur

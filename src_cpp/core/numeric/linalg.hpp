@@ -1,0 +1,154 @@
+// Eigen's types, and the kernels for sizes at which Eigen's own set-up would dominate.
+#pragma once
+
+#include <Eigen/Dense>
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "bsur/data.hpp"
+
+namespace bsur {
+
+using Mat = Eigen::MatrixXd;
+using Vec = Eigen::VectorXd;
+using MatRef = Eigen::Ref<Mat>;
+using ConstMatRef = Eigen::Ref<const Mat>;
+using Indices = std::span<const int>;
+
+/// Vector loops run over whole groups of this many entries, so their buffers are padded to it.
+constexpr int lanes = 16;
+constexpr int padded(int size) { return (size + lanes - 1) / lanes * lanes; }
+
+template <typename Container>
+int length(const Container& container) {
+  return static_cast<int>(container.size());
+}
+
+inline std::vector<int> sequence(int size, int first = 0) {
+  std::vector<int> all(size);
+  for (int& entry : all) entry = first++;
+  return all;
+}
+
+/// A weighted sum of columns, added up in registers.
+class Combination {
+ public:
+  void clear() { terms_.clear(); }
+  void add(const double* column, double weight) { terms_.emplace_back(column, weight); }
+
+  /// Writes padded(size) entries. `out` may be one of the columns.
+  void write(double* out, int size) const {
+    int at = 0;
+    for (; at + (2 * lanes) <= padded(size); at += 2 * lanes) write_run<2 * lanes>(out, at);
+    if (at < size) write_run<lanes>(out, at);
+  }
+
+ private:
+  template <int Size>
+  void write_run(double* out, int at) const {
+    using Run = Eigen::Array<double, Size, 1>;
+    Run sum = Run::Zero();
+    for (const auto& [column, weight] : terms_) sum += weight * Eigen::Map<const Run>(column + at);
+    Eigen::Map<Run>(out + at) = sum;
+  }
+
+  std::vector<std::pair<const double*, double>> terms_;
+};
+
+/// A square matrix whose storage is reused as its size changes.
+class Square {
+ public:
+  Eigen::Map<Mat> sized(int size) {
+    const auto entries = static_cast<std::size_t>(size) * size;
+    if (storage_.size() < entries) storage_.resize(entries);
+    return {storage_.data(), size, size};
+  }
+
+ private:
+  std::vector<double> storage_;
+};
+
+/// Below this share of its diagonal entry, a Cholesky pivot is rounding error.
+constexpr double pivot_floor = 1e-15;
+
+/// Overwrites the lower triangle with its Cholesky factor.
+inline void cholesky(Eigen::Map<Mat> a) {
+  const Index size = a.rows();
+  if (size > 48) {
+    const Eigen::LLT<Mat> blocked(a);
+    if (blocked.info() == Eigen::Success) {
+      a = blocked.matrixLLT();
+      return;
+    }
+  }
+  for (Index j = 0; j < size; ++j) {
+    double pivot = a(j, j);
+    for (Index k = 0; k < j; ++k) pivot -= a(j, k) * a(j, k);
+    a(j, j) = std::sqrt(std::max(pivot, pivot_floor * a(j, j)));
+    const double inverse = 1 / a(j, j);
+    for (Index i = j + 1; i < size; ++i) {
+      double sum = a(i, j);
+      for (Index k = 0; k < j; ++k) sum -= a(i, k) * a(j, k);
+      a(i, j) = sum * inverse;
+    }
+  }
+}
+
+/// Solves L x = b in place.
+inline void solve_lower(const Eigen::Map<Mat>& factor, double* b) {
+  for (Index j = 0; j < factor.rows(); ++j) {
+    b[j] /= factor(j, j);
+    for (Index i = j + 1; i < factor.rows(); ++i) b[i] -= factor(i, j) * b[j];
+  }
+}
+
+/// Solves L' x = b in place, with the first `size` rows and columns of L.
+inline void solve_upper(const Eigen::Map<Mat>& factor, double* b, Index size) {
+  for (Index j = size - 1; j >= 0; --j) {
+    const Index below = size - j - 1;
+    b[j] -= factor.col(j).segment(j + 1, below).dot(Eigen::Map<const Vec>(b + j + 1, below));
+    b[j] /= factor(j, j);
+  }
+}
+
+/// The log of factor(0) * ... * factor(count - 1), for factors in [0, 1], with few logarithms.
+template <typename Factor>
+double log_product(int count, Factor factor) {
+  constexpr int run = 128;
+  constexpr double small = 1e-140;
+  double log_sum = 0;
+  double product = 1;
+  for (int begin = 0; begin < count; begin += run) {
+    const int end = std::min(count, begin + run);
+    double part = 1;
+#pragma omp simd reduction(* : part)
+    for (int i = begin; i < end; ++i) part *= factor(i);
+    if (part < small) {
+      for (int i = begin; i < end && std::isfinite(log_sum); ++i) log_sum += std::log(factor(i));
+    } else if ((product *= part) < small) {
+      log_sum += std::log(std::exchange(product, 1));
+    }
+  }
+  return log_sum + std::log(product);
+}
+
+/// log Gamma(x) for x > 0 by Stirling's series. std::lgamma writes a global, so threads would race.
+inline double log_gamma(double x) {
+  double shifted = 1;
+  while (x < 12) {
+    shifted *= x;
+    x += 1;
+  }
+  const double z = 1 / (x * x);
+  const double tail = (1. / 12 - z * (1. / 360 - z * (1. / 1260 - z * (1. / 1680 - z / 1188)))) / x;
+  constexpr double half_log_two_pi = 0.91893853320467274178;
+  return ((x - 0.5) * std::log(x)) - x + half_log_two_pi + tail - std::log(shifted);
+}
+
+inline double logit(double p) { return std::log(p) - std::log1p(-p); }
+inline double expit(double x) { return 1 / (1 + std::exp(-x)); }
+
+}  // namespace bsur

@@ -1,0 +1,219 @@
+#include "run/planner.hpp"
+
+#include "run/knob.hpp"
+
+namespace bsur {
+namespace {
+
+/// Nominal seconds, from operation counts. Only their ratios steer the plan.
+class Costs {
+ public:
+  Costs(const Problem& problem, double effects, double edges)
+      : n_(static_cast<double>(problem.design.samples())),
+        p_(problem.p()),
+        s_(problem.s()),
+        effects_(effects),
+        edges_(edges),
+        streamed_(problem.everything.streamed()) {}
+
+  [[nodiscard]] double panel(double size) const {
+    const double per_cell = 0.9 + (0.2 * edges_ / s_);
+    const double neighbours = effects_ / s_ * std::min(1.0, 256 / std::max(size, 1.0));
+    const double per_effect =
+        350 + (0.15 * size) + (0.3 * s_) + (0.1 * neighbours * std::min(size, 256.0));
+    return 1e-9 * ((size * s_ * per_cell) + (effects_ * per_effect) + (100 * s_));
+  }
+
+  [[nodiscard]] double everything() const {
+    const double scores = streamed_ ? n_ * (0.15 + (0.03 * s_)) : 0.15 * effects_;
+    return panel(p_) + (1e-9 * p_ * scores);
+  }
+
+  /// The hyperparameters and the precision.
+  [[nodiscard]] double rest() const {
+    const double degree = edges_ / s_;
+    return 1e-9 * (2000 + (p_ * (2 + (0.12 * s_))) + (50 * effects_) +
+                   (s_ * (500 + (degree * (60 + degree)) + (s_ * (0.6 + (0.05 * degree))))));
+  }
+
+  [[nodiscard]] double all_pairs() const { return 1e-9 * 25 * s_ * (s_ - 1) / 2; }
+
+  [[nodiscard]] static double graph_sweep(const GraphEffort& effort) {
+    return 1e-9 * ((60.0 * length(effort.unsettled)) + (80.0 * effort.exchanges) + 100);
+  }
+
+  [[nodiscard]] double coefficients(const Plan& plan) const {
+    const int size = length(plan.panel.predictors);
+    return rest() + (size > 0 ? panel(size) : 0) + (plan.period > 0 ? everything() / plan.period : 0);
+  }
+
+  [[nodiscard]] double graph(const GraphEffort& effort) const {
+    return (all_pairs() / effort.period) + (effort.sweeps * graph_sweep(effort));
+  }
+
+ private:
+  double n_;
+  double p_;
+  double s_;
+  double effects_;
+  double edges_;
+  bool streamed_;
+};
+
+Costs costs_of(const Problem& problem, const Review& review) {
+  return {problem, review.inclusion.mean.sum(), review.edges.mean.sum()};
+}
+
+/// The places of the values, largest first.
+std::vector<int> ranking(const Vec& values) {
+  std::vector<int> order = sequence(length(values));
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return values[a] > values[b]; });
+  return order;
+}
+
+/// Old evidence fades, so that what mattered in one window is not dropped in the next.
+void remember(Vec& memory, const Vec& fresh) {
+  memory = memory.size() == 0 ? fresh : Vec(fresh.cwiseMax(0.3 * memory));
+}
+
+PatternPlan plan_patterns(const Review& review) {
+  const Mat covariance = review.total(&Record::covariance) / review.total(&Record::summaries);
+  PatternPlan plan{{}, covariance.diagonal(), 0};
+  const Vec unit = plan.variances.cwiseSqrt().cwiseInverse();
+  for (int k = 0; k < covariance.cols(); ++k) {
+    const Vec strength = (covariance.col(k).cwiseProduct(unit) * unit[k]).cwiseAbs();
+    std::vector<int> partners;
+    for (int l = 0; l < covariance.cols(); ++l) {
+      if (strength[l] > knob("PR", 0.4)) partners.push_back(l);
+    }
+    std::stable_sort(partners.begin(), partners.end(),
+                     [&](int a, int b) { return strength[a] > strength[b]; });
+    partners.resize(partners.size() < 2 ? 0 : std::min(length(partners), PatternPlan::largest));
+    if (!partners.empty()) plan.rate = knob("RATE", 0.25);
+    plan.partners.push_back(std::move(partners));
+  }
+  return plan;
+}
+
+}  // namespace
+
+Plan Planner::first(const Problem& problem) const {
+  Plan plan;
+  if (learned_) plan.graph = {.unsettled = {}, .sweeps = 1, .exchanges = 2 * problem.s(), .period = 1};
+  const Costs costs(problem, problem.s(), problem.s());
+  plan.cost = costs.coefficients(plan) + (learned_ ? costs.graph(plan.graph) : 0);
+  return plan;
+}
+
+Plan Planner::next(const Problem& problem, const Plan& last, const Review& review,
+                   Workers& workers) {
+  Plan plan;
+  if (problem.p() > 0) {
+    weigh_predictors(problem, review, workers);
+    choose_panel(problem, review, workers, plan);
+    plan.patterns = plan_patterns(review);
+  }
+  plan.cost = costs_of(problem, review).coefficients(plan);
+  if (learned_) choose_graph_effort(problem, last, review, plan);
+  return plan;
+}
+
+void Planner::weigh_predictors(const Problem& problem, const Review& review, Workers& workers) {
+  const int p = problem.p();
+  const int s = problem.s();
+  const auto pip = review.inclusion.mean.reshaped(p, s).array().max(0.0);
+  const auto capped = pip.min(0.3);
+  const Vec measured = review.inclusion.error_variance.reshaped(p, s).rowwise().sum().array() *
+                       review.total(&Record::visits).array();
+  Vec fresh = (capped * capped.sqrt()).rowwise().sum();
+  if (measured.allFinite()) fresh += knob("MEAS", 0.5) * measured;
+
+  // A close proxy in another block could never take over an effect, so it would never look uncertain.
+  std::vector<int> strong = ranking(pip.rowwise().maxCoeff());
+  const auto weak = [&](int j) { return pip.row(j).maxCoeff() < 0.2; };
+  strong.erase(std::find_if(strong.begin(), strong.end(), weak), strong.end());
+  if (length(strong) > largest_panel / 2) strong.resize(largest_panel / 2);
+  std::erase_if(strong, [&](int j) { return searched_.contains(j); });
+  const Vec& squares = problem.design.squares();
+  std::vector<std::vector<int>> leaders(p);
+  Design::each_run(problem.everything.predictors(), workers, [&](int, Indices run) {
+    Mat gram(run.size(), strong.size());
+    problem.gram(run, strong, gram);
+    for (int b = 0; b < length(strong); ++b) {
+      for (int a = 0; a < length(run); ++a) {
+        const bool close = gram(a, b) * gram(a, b) > 0.7 * squares[run[a]] * squares[strong[b]];
+        if (close && run[a] / block_size_ != strong[b] / block_size_) {
+          leaders[run[a]].push_back(strong[b]);
+        }
+      }
+    }
+  });
+  searched_.insert(strong.begin(), strong.end());
+  for (int j = 0; j < p; ++j) {
+    for (const int leader : leaders[j]) proxies_.emplace_back(leader, j);
+  }
+  const Vec own = fresh;
+  for (const auto& [leader, j] : proxies_) fresh[j] = std::max(fresh[j], own[leader] / 4);
+  remember(uncertainty_, fresh);
+}
+
+/// Minimises variance x cost over the size of the panel and the period of the full sweeps.
+void Planner::choose_panel(const Problem& problem, const Review& review, Workers& workers,
+                           Plan& plan) const {
+  const Costs costs = costs_of(problem, review);
+  const int p = problem.p();
+  std::vector<int> order = ranking(uncertainty_);
+  const double total = uncertainty_.sum() + 1e-9;
+  int best_size = 0;
+  double best = std::numeric_limits<double>::infinity();
+  double inside = 0;
+  for (int size = 1; size <= std::min(p, largest_panel); ++size) {
+    inside += uncertainty_[order[size - 1]];
+    if (size < p && (panel_size_ ? size != *panel_size_ : size % lanes != 0)) continue;
+    if (panel_size_ && size > *panel_size_) break;
+    const double each = costs.rest() + costs.panel(size);
+    const double outside = (std::max(total - inside, 0.0) + 1e-9) * knob("OUT", 1);
+    const double ideal = std::sqrt(inside * costs.everything() / (outside * each));
+    const double longest = 4 + (2 * costs.everything() / each);
+    const int period = size == p ? 0 : static_cast<int>(std::clamp(ideal, 1.0, longest) + 0.5);
+    const double product = size == p ? total * each
+                                     : (inside + (outside * period)) * (each + (costs.everything() / period));
+    if (product < best) {
+      best = product;
+      best_size = size;
+      plan.period = period;
+    }
+  }
+  order.resize(best_size);
+  std::sort(order.begin(), order.end());
+  const double chance = 4.5 / std::sqrt(problem.responses.freedom);
+  plan.panel = arrange(problem.gram(order, workers), std::clamp(chance, knob("LINK", 0.3), 0.9), block_size_);
+  for (int& place : plan.panel.predictors) place = order[place];
+}
+
+void Planner::choose_graph_effort(const Problem& problem, const Plan& last, const Review& review,
+                                  Plan& plan) {
+  const Costs costs = costs_of(problem, review);
+  const Eigen::ArrayXd& mean = review.edges.mean;
+  remember(pair_uncertainty_, mean * (1 - mean));
+  GraphEffort& effort = plan.graph;
+  for (int b = 0; b < problem.s(); ++b) {
+    for (int a = 0; a < b; ++a) {
+      if (pair_uncertainty_[pair_index(a, b)] > knob("PAIR", 0.01)) effort.unsettled.emplace_back(a, b);
+    }
+  }
+  effort.exchanges = 1 + static_cast<int>(knob("EXCH", 0.25) * length(effort.unsettled));
+
+  // The graph's share of the time grows while edges are less precise than inclusions.
+  const double lag = std::pow(review.edge_error / (review.inclusion_error + 1e-6), 2);
+  if (!last.panel.predictors.empty() || problem.p() == 0) {
+    share_ = std::clamp(share_ * (lag >= 0 ? std::clamp(lag, 0.5, 4.0) : 1), 0.1, knob("SHARE", 8));
+  }
+  const double allowed = share_ * plan.cost;
+  effort.period = static_cast<int>(std::clamp(2 * costs.all_pairs() / allowed, 1.0, 64.0));
+  effort.sweeps = static_cast<int>(std::clamp(allowed / Costs::graph_sweep(effort), 1.0, 1e4));
+  if (effort.unsettled.empty()) effort.sweeps = 1;
+  plan.cost += costs.graph(effort);
+}
+
+}  // namespace bsur

@@ -1,0 +1,42 @@
+// Chooses the plan from what the chains found in the last window of warm-up.
+#pragma once
+
+#include <set>
+
+#include "bsur/sampler.hpp"
+#include "run/plan.hpp"
+#include "run/review.hpp"
+
+namespace bsur {
+
+class Planner {
+ public:
+  Planner(const Layout& layout, bool learned_graph)
+      : panel_size_(layout.panel_size), block_size_(block_size(layout)), learned_(learned_graph) {}
+
+  static int block_size(const Layout& layout) {
+    return static_cast<int>(layout.block_size.value_or(256));
+  }
+  static constexpr int largest_panel = 4096;
+
+  /// Equal effort everywhere.
+  [[nodiscard]] Plan first(const Problem& problem) const;
+
+  Plan next(const Problem& problem, const Plan& last, const Review& review, Workers& workers);
+
+ private:
+  void weigh_predictors(const Problem& problem, const Review& review, Workers& workers);
+  void choose_panel(const Problem& problem, const Review& review, Workers& workers, Plan& plan) const;
+  void choose_graph_effort(const Problem& problem, const Plan& last, const Review& review, Plan& plan);
+
+  std::optional<Index> panel_size_;
+  int block_size_;
+  bool learned_;
+  Vec uncertainty_;       ///< Per predictor: about the variance that one visit adds.
+  Vec pair_uncertainty_;  ///< The same per pair of responses.
+  std::set<int> searched_;  ///< Predictors whose proxies are known.
+  std::vector<std::pair<int, int>> proxies_;  ///< A predictor, and a proxy in another block.
+  double share_ = 0.2;  ///< Time for the graph, over time for all else.
+};
+
+}  // namespace bsur

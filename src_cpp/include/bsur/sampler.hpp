@@ -1,0 +1,77 @@
+// Running a fit: how long, on how many threads, and how to watch, cancel or extend it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "bsur/data.hpp"
+#include "bsur/model.hpp"
+#include "bsur/result.hpp"
+
+namespace bsur {
+
+/// Overrides of how the predictors are laid out. They change the speed, never the posterior.
+struct Layout {
+  std::optional<bool> stream;       ///< Read X in blocks instead of holding X'X.
+  std::optional<Index> block_size;  ///< The most predictors that are updated together.
+  std::optional<Index> panel_size;  ///< The size of the panel of uncertain predictors.
+};
+
+/// What fixes the draws. The same settings and data give the same draws on any number of cores.
+struct Settings {
+  std::uint64_t seed = 0;
+  int chains = 4;
+  std::optional<Index> tune;           ///< Per chain; empty to warm up until the chains settle.
+  std::optional<double> memory_limit;  ///< Bytes; empty for what the machine has.
+  Layout layout;
+};
+
+enum class Phase : std::uint8_t { setup, warmup, sampling };
+
+struct Progress {
+  Phase phase = Phase::setup;
+  Index iterations = 0;  ///< Per chain, in this phase.
+  double fraction = 0;   ///< Of this call's run: a forecast, unless `draws` is set.
+  double error = 0;      ///< The largest Monte Carlo error at the last check; NaN before it.
+};
+
+/// When a run ends.
+struct Run {
+  std::optional<Index> draws;       ///< More draws per chain; empty to run to the tolerance.
+  std::optional<double> tolerance;  ///< Largest Monte Carlo error of a probability.
+  std::optional<double> max_time;   ///< Seconds; empty for a fixed budget of work.
+  std::optional<int> cores;
+  /// Called on the calling thread about ten times a second. Returning false cancels the run.
+  std::function<bool(const Progress&)> on_progress;
+};
+
+/// The run was cancelled, or its time ran out, before any draw was made.
+struct Cancelled : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Chains that can be run further. Between runs it holds their state but not X'X.
+class Sampler {
+ public:
+  Sampler(Data data, Model model, Settings settings = {});
+  Sampler(const Sampler&) = delete;
+  Sampler(Sampler&&) noexcept;
+  Sampler& operator=(const Sampler&) = delete;
+  Sampler& operator=(Sampler&&) noexcept;
+  ~Sampler();
+
+  /// Runs on from where the last call stopped. The result covers all draws so far.
+  Result run(const Run& run = {});
+
+ private:
+  class Engine;
+  std::unique_ptr<Engine> engine_;
+};
+
+inline Result fit(Data data, Model model = {}, Settings settings = {}, const Run& run = {}) {
+  return Sampler(std::move(data), std::move(model), settings).run(run);
+}
+
+}  // namespace bsur
