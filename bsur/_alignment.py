@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bsur._arguments import choice, some
+from bsur._arguments import choice
 from bsur._labels import require_unique
 from bsur._tables import Table
+from bsur._wording import some
 
 
 def align_samples(tables: list[Table], align: object) -> tuple[list[Table], pd.Index | None]:

@@ -1,23 +1,14 @@
 """Checks the types of scalar arguments. The core checks their ranges."""
 
-import reprlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from numbers import Integral, Real
 from typing import TypeVar
 
 import numpy as np
 
+from bsur._wording import shown
+
 T = TypeVar("T")
-
-_SHORT = reprlib.Repr()
-_SHORT.maxstring = _SHORT.maxother = 60
-
-
-def shown(value: object) -> str:
-    """A short text for a value in a message."""
-    if isinstance(value, str):
-        return repr(str(value[:80]))
-    return str(value) if isinstance(value, np.generic) else _SHORT.repr(value)
 
 
 def wrong_type(name: str, expected: str, value: object) -> TypeError:
@@ -78,9 +69,3 @@ def choice(name: str, value: object, options: Collection[str]) -> str:
 
 def optional(check: Callable[[str, object], T], name: str, value: object) -> T | None:
     return None if value is None else check(name, value)
-
-
-def some(values: Sequence[object], limit: int = 3) -> str:
-    """The first few values, for a message."""
-    more = f" and {len(values) - limit:,} more" if len(values) > limit else ""
-    return ", ".join(map(shown, values[:limit])) + more

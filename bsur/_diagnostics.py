@@ -9,6 +9,7 @@ import pandas as pd
 from bsur._arguments import integer
 from bsur._labels import indexed
 from bsur._posterior import Doubles, Estimate, Posterior
+from bsur._wording import counted
 
 _COLUMNS = ["mean", "mcse", "rhat", "ess"]
 _RHAT_LIMIT = 1.1  # The core's; here it only ranks and explains.
@@ -86,7 +87,7 @@ def verdict(posterior: Posterior) -> str:
     """One sentence on whether the fit converged and why it stopped."""
     state = "converged" if posterior.converged else "has not converged"
     when = (
-        f"after {posterior.iterations:,} iterations per chain"
+        f"after {counted(posterior.iterations, 'iteration')} per chain"
         if posterior.warmed_up
         else "during warm-up, whose draws stand in,"
     )
@@ -95,8 +96,10 @@ def verdict(posterior: Posterior) -> str:
 
 def shortfall(posterior: Posterior) -> str:
     """The verdict, and what keeps the fit from having converged."""
-    if posterior.converged:
+    if posterior.converged or not posterior.warmed_up:
         return verdict(posterior)
+    if (started := len(np.unique(posterior.draws.chain))) < posterior.study.chains:
+        return f"{verdict(posterior)} Only {started} of {posterior.study.chains} chains made draws."
     diagnostics = Diagnostics(posterior)
     worst = diagnostics.worst(3)
     faults = [

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bsur._arguments import number, shown, some, wrong_type
+from bsur._arguments import number, wrong_type
 from bsur._labels import Labels, Positions, locate, match
 from bsur._tables import as_table
+from bsur._wording import shown, some
 
 EDGE_COLUMNS = ("predictor1", "response1", "predictor2", "response2")
 

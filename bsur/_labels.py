@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bsur._arguments import is_integer, shown, some
+from bsur._arguments import is_integer
+from bsur._wording import shown, some
 
 Positions: TypeAlias = NDArray[np.intp]
 

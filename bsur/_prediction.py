@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from bsur._alignment import align_samples
-from bsur._arguments import shown
 from bsur._labels import match
 from bsur._posterior import Doubles, Posterior
 from bsur._tables import Table, as_table
+from bsur._wording import shown
 
 
 def predict_mean(posterior: Posterior, X: object, covariates: object) -> pd.DataFrame:

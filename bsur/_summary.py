@@ -7,6 +7,7 @@ import pandas as pd
 from bsur import _findings as findings
 from bsur._diagnostics import shortfall
 from bsur._posterior import Posterior
+from bsur._wording import counted
 
 _ROWS = 10
 
@@ -18,10 +19,6 @@ class Summary(str):
 
     def __repr__(self) -> str:
         return str(self)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def dimensions(posterior: Posterior) -> str:

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from bsur._arguments import shown, wrong_type
+from bsur._arguments import wrong_type
 from bsur._labels import Positions, are_positions, require_unique
+from bsur._wording import shown
 
 TableLike: TypeAlias = pd.DataFrame | pd.Series | ArrayLike
 

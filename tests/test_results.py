@@ -174,6 +174,12 @@ def test_a_time_limit_ends_a_run_that_cannot_converge():
     assert (fit.converged, fit.stop) == (False, "time")
 
 
+def test_a_run_that_ends_in_warm_up_says_so():
+    with pytest.warns(bsur.ConvergenceWarning, match="during warm-up.*max_time"):
+        fit = short_fit(X, Y, tune=10**9, max_time=1)
+    assert fit.pip.loc["snp1", "hdl"] > 0.5
+
+
 def test_extend_updates_the_fit_in_place():
     fit = short_fit(X.copy(), Y.copy(), tolerance=0.02)
     gc.collect()  # The fit alone now keeps the data alive.

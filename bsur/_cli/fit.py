@@ -6,12 +6,12 @@ from argparse import Namespace
 import pandas as pd
 
 import bsur
-from bsur._arguments import probability, some
+from bsur._arguments import probability
 from bsur._cli.reading import Hints, read_edges, read_samples
 from bsur._cli.status import Status, note
 from bsur._cli.writing import check_folder, write_folder
 from bsur._priors import SelectionPrior
-from bsur._summary import counted
+from bsur._wording import counted, some
 
 _ATTRIBUTES = (
     "pip",

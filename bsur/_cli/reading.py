@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bsur._arguments import shown, some
 from bsur._cli.numerals import Numerals, parse_number
 from bsur._cli.records import Records, open_records
 from bsur._graphs import EDGE_COLUMNS
 from bsur._labels import require_unique
+from bsur._wording import shown, some
 
 _ID_NAME = re.compile(
     r"|i?id|unnamed: 0|row[ _.]?names?"
