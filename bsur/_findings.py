@@ -11,7 +11,7 @@ from bsur._posterior import Doubles, Posterior
 if TYPE_CHECKING:
     import networkx as nx
 
-_HYPERPARAMETERS = ("slab_variance", "tau", "eta", "o", "omega")
+_HYPERPARAMETERS = ("slab_variance", "o_b", "tau", "eta", "o", "omega")
 
 
 def control_fdr(prob: Doubles, fdr: float) -> tuple[Positions, Doubles]:

@@ -52,7 +52,7 @@ void Decomposable::anneal(const ResidualProducts& products, Random& random) {
   constexpr int steps = 20;
   for (int step = 0; step <= steps; ++step) {
     const double evidence = std::pow(std::min(1.0, 5 / samples_), 1 - (step / double{steps}));
-    GraphWalk walk(graph_, score_, prior_.eta, random, {.evidence = evidence});
+    GraphWalk walk(graph_, score_, prior_.eta, random, evidence);
     random.shuffle(order);
     for (int b = 0; b < s; ++b) {
       for (int a = 0; a < b; ++a) walk.update_pair(order[a], order[b]);

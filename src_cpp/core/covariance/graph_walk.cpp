@@ -6,7 +6,7 @@ std::optional<double> GraphWalk::gain(int a, int b) {
   graph_.common(a, b, shared_);
   if (!graph_.can_toggle(a, b, shared_)) return std::nullopt;
   const auto [fit, penalty] = score_(a, b, shared_);
-  return (heat_.evidence * fit) + penalty;
+  return (evidence_ * fit) + penalty;
 }
 
 double GraphWalk::prior_log_odds(Index other_edges) {
@@ -22,7 +22,7 @@ double GraphWalk::update_pair(int a, int b) {
   const std::optional<double> likelihood = gain(a, b);
   if (!likelihood) return present ? 1 : 0;
   const double log_odds = *likelihood + prior_log_odds(graph_.edges() - (present ? 1 : 0));
-  const double probability = expit(heat_.power * log_odds);
+  const double probability = expit(log_odds);
   if ((random_.uniform() < probability) != present) graph_.toggle(a, b);
   return probability;
 }
@@ -38,7 +38,7 @@ bool GraphWalk::try_exchange(Edge out, Edge in, double log_proposal_ratio) {
     const std::optional<double> second = gain(c, d);
     if (second) {
       const double change = remove_first ? *second - *first : *first - *second;
-      if (random_.accept((heat_.power * change) + log_proposal_ratio)) {
+      if (random_.accept(change + log_proposal_ratio)) {
         graph_.toggle(c, d);
         return true;
       }

@@ -6,16 +6,11 @@
 
 namespace bsur {
 
-/// The target is (prior * penalties * fit^evidence)^power. Both are 1 for the posterior.
-struct Heat {
-  double evidence = 1;
-  double power = 1;
-};
-
 class GraphWalk {
  public:
-  GraphWalk(Graph& graph, EdgeScore& score, Hyperparameters eta, Random& random, Heat heat = {})
-      : graph_(graph), score_(score), eta_(eta), random_(random), heat_(heat) {}
+  /// `evidence` below 1 discounts the fit of every edge, for warm-up. At 1 the target is the posterior.
+  GraphWalk(Graph& graph, EdgeScore& score, Hyperparameters eta, Random& random, double evidence = 1)
+      : graph_(graph), score_(score), eta_(eta), random_(random), evidence_(evidence) {}
 
   /// Redraws one pair, and returns the probability with which it was joined.
   double update_pair(int a, int b);
@@ -36,7 +31,7 @@ class GraphWalk {
   EdgeScore& score_;
   Hyperparameters eta_;
   Random& random_;
-  Heat heat_;
+  double evidence_;
   Index odds_edges_ = -1;
   double odds_ = 0;
   std::vector<Edge> edges_;

@@ -2,7 +2,10 @@
 
 namespace bsur {
 
-Precision::Precision(const Vec& diagonal) : dense_(Mat::Zero(diagonal.size(), diagonal.size())) {
+Precision::Precision(const Vec& diagonal)
+    : dense_(Mat::Zero(padded(length(diagonal)), diagonal.size())),
+      diagonal_(Vec::Zero(dense_.rows())),
+      responses_(sequence(size())) {
   restart(std::vector<std::vector<int>>(size()));
   for (int k = 0; k < size(); ++k) add({&k, 1}, Mat::Constant(1, 1, std::sqrt(diagonal[k])));
 }
@@ -31,6 +34,7 @@ void Precision::add(Indices members, const ConstMatRef& vectors) {
     }
     ends_.push_back(std::ssize(entries_));
   }
+  for (const int k : members) diagonal_[k] = dense_(k, k);
 }
 
 void Precision::invert(Mat& covariance) const {

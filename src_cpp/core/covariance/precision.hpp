@@ -1,7 +1,7 @@
 // The covariance seam: the residual precision matrix, which is all that other moves need.
 #pragma once
 
-#include "numeric/linalg.hpp"
+#include "data/panel.hpp"
 #include "numeric/random.hpp"
 
 namespace bsur {
@@ -15,7 +15,15 @@ class Precision {
 
   [[nodiscard]] int size() const { return static_cast<int>(dense_.cols()); }
   double operator()(int a, int b) const { return dense_(a, b); }
-  [[nodiscard]] const Mat& dense() const { return dense_; }
+  [[nodiscard]] auto diagonal() const { return diagonal_.head(size()); }
+
+  /// The matrix in the role of a Gram matrix, for a regression along a predictor's row.
+  [[nodiscard]] Block as_block() const {
+    return {.predictors = responses_,
+            .gram = dense_.data(),
+            .stride = dense_.rows(),
+            .squares = diagonal_.data()};
+  }
 
   /// The responses with a non-zero entry in column k, k included.
   [[nodiscard]] Indices support(int k) const { return support_[k]; }
@@ -33,7 +41,9 @@ class Precision {
   [[nodiscard]] Vec noise(Random& random) const;
 
  private:
-  Mat dense_;
+  Mat dense_;  ///< With rows of padding, as the diagonal has.
+  Vec diagonal_;
+  std::vector<int> responses_;
   std::vector<std::vector<int>> support_;
   std::vector<std::pair<int, double>> entries_;  ///< Of all vectors, one after another.
   std::vector<Index> ends_;

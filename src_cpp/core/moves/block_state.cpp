@@ -5,12 +5,15 @@ namespace bsur {
 BlockState::BlockState(int capacity, int responses)
     : scores_(Mat::Zero(padded(capacity) + lanes + 8, responses)),
       effects_(responses),
-      row_(responses) {}
+      opening_scores_(scores_),
+      mean_scores_(responses, capacity),
+      has_mean_(capacity) {}
 
 void BlockState::open(Residuals& residuals, int index) {
   index_ = index;
   block_ = residuals.panel().block(index);
   residuals.load(index, scores_);
+  opening_scores_.topRows(padded(block_.size())) = scores_.topRows(padded(block_.size()));
   for (Effects& column : effects_) column.clear();
   for (const Effect& effect : residuals.effects_in(index)) {
     effects_[effect.response].push_back(effect);
@@ -44,50 +47,38 @@ Effect BlockState::effect(int place, int response) const {
 }
 
 void BlockState::set_cell(const Effect& effect) {
-  replaced_ = effects_[effect.response];
-  std::erase_if(replaced_, [&](const Effect& old) { return old.row == effect.row; });
-  if (effect.value != 0) replaced_.push_back(effect);
-  set_column(effect.response, replaced_);
+  Effects& column = effects_[effect.response];
+  const auto old = std::find_if(column.begin(), column.end(),
+                                [&](const Effect& other) { return other.row == effect.row; });
+  double change = effect.value;
+  if (old != column.end()) {
+    change -= old->value;
+    *old = column.back();
+    column.pop_back();
+  }
+  if (effect.value != 0) column.push_back(effect);
+  const int span = padded(block_.size());
+  scores_.col(effect.response).head(span) -=
+      change * Eigen::Map<const Vec>(block_.gram_column(effect.row), span);
 }
 
-/// The net change of each cell since the block was opened, sorted by row.
-void BlockState::find_changes(const Effects& before) {
-  changes_.clear();
-  for (const Effects& column : effects_) changes_.insert(changes_.end(), column.begin(), column.end());
-  for (Effect effect : before) {
-    effect.value = -effect.value;
-    changes_.push_back(effect);
-  }
-  std::sort(changes_.begin(), changes_.end(), [](const Effect& a, const Effect& b) {
-    return std::tie(a.row, a.response) < std::tie(b.row, b.response);
-  });
-  int kept = 0;
-  for (const Effect& change : changes_) {
-    Effect* last = kept > 0 ? &changes_[kept - 1] : nullptr;
-    if (last != nullptr && last->row == change.row && last->response == change.response) {
-      last->value += change.value;
-    } else {
-      changes_[kept++] = change;
-    }
-  }
-  changes_.resize(kept);
-}
-
-/// For a change C of the coefficients, U'U falls by C'W + W'C with W = X'U + G C / 2 at the new U.
+/// For a change C of the coefficients, U'U falls by C'W + W'C, with W the mean of X'U before and after.
 void BlockState::close(Residuals& residuals, ResidualProducts& products) {
   Effects& stored = residuals.effects_in(index_);
-  find_changes(stored);
-  for (int i = 0; i < length(changes_); ++i) {
-    const Effect& change = changes_[i];
-    if (i == 0 || change.row != changes_[i - 1].row) {
-      row_ = scores_.row(change.row);
-      const double* gram = block_.gram_column(change.row);
-      for (const Effect& other : changes_) row_[other.response] += gram[other.row] * other.value / 2;
-    }
-    products.half.col(change.response) -= change.value * row_;
-  }
+  changes_ = stored;
+  for (Effect& old : changes_) old.value = -old.value;
   stored.clear();
   for (const Effects& column : effects_) stored.insert(stored.end(), column.begin(), column.end());
+  changes_.insert(changes_.end(), stored.begin(), stored.end());
+
+  for (const Effect& change : changes_) has_mean_[change.row] = 0;
+  for (const Effect& change : changes_) {
+    auto mean = mean_scores_.col(change.row);
+    if (std::exchange(has_mean_[change.row], 1) == 0) {
+      mean = (opening_scores_.row(change.row) + scores_.row(change.row)) / 2;
+    }
+    products.half.col(change.response) -= change.value * mean;
+  }
   residuals.changed(index_, changes_);
 }
 

@@ -48,8 +48,6 @@ class BlockState {
   }
 
  private:
-  void find_changes(const Effects& before);
-
   Block block_;
   int index_ = 0;
   Mat scores_;
@@ -57,8 +55,9 @@ class BlockState {
 
   Combination sum_;
   Effects changes_;
-  Effects replaced_;
-  Vec row_;
+  Mat opening_scores_;
+  Mat mean_scores_;  ///< Responses x places.
+  std::vector<int> has_mean_;
 };
 
 }  // namespace bsur

@@ -18,6 +18,11 @@ using MatRef = Eigen::Ref<Mat>;
 using ConstMatRef = Eigen::Ref<const Mat>;
 using Indices = std::span<const int>;
 
+/// Eigen splits a sum where the memory is aligned. With a plain vector, rounding would depend on
+/// the allocator, and a seed would not fix the draws.
+template <typename T>
+using Buffer = std::vector<T, Eigen::aligned_allocator<T>>;
+
 /// Vector loops run over whole groups of this many entries, so their buffers are padded to it.
 constexpr int lanes = 16;
 constexpr int padded(int size) { return (size + lanes - 1) / lanes * lanes; }
@@ -68,7 +73,7 @@ class Square {
   }
 
  private:
-  std::vector<double> storage_;
+  Buffer<double> storage_;
 };
 
 /// Below this share of its diagonal entry, a Cholesky pivot is rounding error.
@@ -77,7 +82,7 @@ constexpr double pivot_floor = 1e-15;
 /// Overwrites the lower triangle with its Cholesky factor.
 inline void cholesky(Eigen::Map<Mat> a) {
   const Index size = a.rows();
-  if (size > 48) {
+  if (size > 128) {
     const Eigen::LLT<Mat> blocked(a);
     if (blocked.info() == Eigen::Success) {
       a = blocked.matrixLLT();
@@ -85,15 +90,19 @@ inline void cholesky(Eigen::Map<Mat> a) {
     }
   }
   for (Index j = 0; j < size; ++j) {
-    double pivot = a(j, j);
-    for (Index k = 0; k < j; ++k) pivot -= a(j, k) * a(j, k);
-    a(j, j) = std::sqrt(std::max(pivot, pivot_floor * a(j, j)));
-    const double inverse = 1 / a(j, j);
-    for (Index i = j + 1; i < size; ++i) {
-      double sum = a(i, j);
-      for (Index k = 0; k < j; ++k) sum -= a(i, k) * a(j, k);
-      a(i, j) = sum * inverse;
+    const double least = pivot_floor * a(j, j);
+    if (size > 12) {
+      a.col(j).tail(size - j).noalias() -= a.bottomLeftCorner(size - j, j) * a.row(j).head(j).transpose();
+    } else {
+      for (Index i = j; i < size; ++i) {
+        double sum = a(i, j);
+        for (Index k = 0; k < j; ++k) sum -= a(i, k) * a(j, k);
+        a(i, j) = sum;
+      }
     }
+    a(j, j) = std::sqrt(std::max(a(j, j), least));
+    const double inverse = 1 / a(j, j);
+    for (Index i = j + 1; i < size; ++i) a(i, j) *= inverse;
   }
 }
 
@@ -112,27 +121,6 @@ inline void solve_upper(const Eigen::Map<Mat>& factor, double* b, Index size) {
     b[j] -= factor.col(j).segment(j + 1, below).dot(Eigen::Map<const Vec>(b + j + 1, below));
     b[j] /= factor(j, j);
   }
-}
-
-/// The log of factor(0) * ... * factor(count - 1), for factors in [0, 1], with few logarithms.
-template <typename Factor>
-double log_product(int count, Factor factor) {
-  constexpr int run = 128;
-  constexpr double small = 1e-140;
-  double log_sum = 0;
-  double product = 1;
-  for (int begin = 0; begin < count; begin += run) {
-    const int end = std::min(count, begin + run);
-    double part = 1;
-#pragma omp simd reduction(* : part)
-    for (int i = begin; i < end; ++i) part *= factor(i);
-    if (part < small) {
-      for (int i = begin; i < end && std::isfinite(log_sum); ++i) log_sum += std::log(factor(i));
-    } else if ((product *= part) < small) {
-      log_sum += std::log(std::exchange(product, 1));
-    }
-  }
-  return log_sum + std::log(product);
 }
 
 /// log Gamma(x) for x > 0 by Stirling's series. std::lgamma writes a global, so threads would race.

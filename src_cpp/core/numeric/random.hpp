@@ -37,9 +37,9 @@ class Random {
 
   int below(int count) { return static_cast<int>(uniform() * count); }
 
-  /// True with probability min(1, exp(log_ratio)); false for NaN.
+  /// True with probability min(1, exp(log_ratio)); false for NaN. It always spends a uniform, so
+  /// that rounding in a ratio of 1 does not shift the stream.
   bool accept(double log_ratio) {
-    if (log_ratio >= 0) return true;
     const double u = uniform();
     return u < 1 + log_ratio || std::log(u) < log_ratio;
   }
@@ -84,6 +84,20 @@ class Random {
   double beta(double a, double b) {
     const double x = gamma(a);
     return std::clamp(x / (x + gamma(b)), smallest, 1 - 0x1p-53);
+  }
+
+  /// A step from 0 that leaves `log_density` invariant: Neal's slice sampler, with one interval.
+  template <typename LogDensity>
+  double slice(double width, LogDensity log_density) {
+    const double level = log_density(0.0) + std::log(uniform());
+    double low = -2 * width * uniform();
+    double high = low + (2 * width);
+    for (int tries = 0; tries < 100; ++tries) {
+      const double step = low + ((high - low) * uniform());
+      if (log_density(step) > level) return step;
+      (step < 0 ? low : high) = step;
+    }
+    return 0;
   }
 
   /// An index with probability weights[index] / total.

@@ -1,6 +1,8 @@
 #include "run/chain.hpp"
 
-#include "moves/column_moves.hpp"
+#include "moves/line.hpp"
+#include "moves/row_relocation.hpp"
+#include "run/knob.hpp"
 
 namespace bsur {
 namespace {
@@ -31,8 +33,8 @@ class Chain::Pass {
         products_{all_->products() / 2},
         capacity_(std::max(largest_block(all_->panel()), largest_block(round.panel))),
         state_(capacity_, s_),
-        columns_(capacity_),
-        rows_(capacity_),
+        line_(std::max(capacity_, s_)),
+        relocation_(capacity_),
         all_tally_(all_->panel().size(), s_),
         panel_tally_(round.panel.size(), s_),
         edges_{Vec::Zero(pair_count(s_)), Vec::Zero(pair_count(s_))} {
@@ -93,14 +95,42 @@ class Chain::Pass {
       const Block& block = state_.block();
       BlockTally tally{sums.inclusion.middleRows(block.begin, block.size()), record_.coef,
                        record_.coef_square};
-      rows_.redraw_patterns(state_, round_.plan.patterns, context);
-      rows_.relocate(state_, context, tally);
-      for (int k = 0; k < s_; ++k) columns_.update(state_, k, context, tally);
+      if (&residuals == inner_.get()) {
+        update_rows(context);
+      } else {
+        scout(context);
+      }
+      relocation_.update(state_, context, tally);
+      for (int k = 0; k < s_; ++k) line_.update_column(state_, k, context, tally);
       state_.close(residuals, products_);
       sums.visits.segment(block.begin, block.size()).array() += 1;
       for (const int j : block.predictors) record_.visits[j] += 1;
     }
     return true;
+  }
+
+  /// The rows that the plan singles out get sweeps and jumps; the others an occasional jump.
+  void update_rows(const Context& context) {
+    static const double every = knob("JEVERY", 4);
+    static const double least_z = knob("JZ", 2);
+    const Block& block = state_.block();
+    for (int place = 0; place < block.size(); ++place) {
+      const int sweeps = round_.plan.row_sweeps[block.begin + place];
+      if (sweeps == 0) continue;
+      const auto tries = static_cast<int>((sweeps / every) + context.random.uniform());
+      if (tries > 0) jump_.update(state_, place, round_.plan.jumps, least_z, tries, context);
+      line_.update_row(state_, place, sweeps, context);
+    }
+    if (round_.plan.period == 0 && context.random.uniform() < 0.25) scout(context);
+  }
+
+  /// Looks for shared effects in a random part of the block's rows.
+  void scout(const Context& context) {
+    static const int stride = static_cast<int>(knob("STRIDE", 4));
+    if (round_.plan.jumps.partners.empty()) return;
+    for (int place = context.random.below(stride); place < state_.block().size(); place += stride) {
+      jump_.update(state_, place, round_.plan.jumps, 3.5, 1, context);
+    }
   }
 
   void list_effects() {
@@ -115,7 +145,10 @@ class Chain::Pass {
     for (int i = 0; i < length(readings); ++i) {
       const double value = readings[i].value;
       const double compared = readings[i].positive ? std::log(value) : value;
-      traces_.col(i) += Eigen::Array4d(value, value * value, compared, compared * compared);
+      traces_(Record::value, i) += value;
+      traces_(Record::value_square, i) += value * value;
+      traces_(Record::compared, i) += compared;
+      traces_(Record::compared_square, i) += compared * compared;
     }
     if (record_.iterations % summary_spacing == 0) summarize();
     if (record_.draws.wants(record_.iterations)) keep(readings);
@@ -126,7 +159,7 @@ class Chain::Pass {
     const Precision& precision = chain_.covariance_.precision();
     precision.invert(inverse_);
     record_.covariance += inverse_.topRows(s_);
-    const Vec unit = precision.dense().diagonal().cwiseSqrt().cwiseInverse();
+    const Vec unit = precision.diagonal().cwiseSqrt().cwiseInverse();
     for (int k = 0; k < s_; ++k) {
       for (const int l : precision.support(k)) {
         record_.partial_corr(l, k) -= precision(l, k) * (unit[l] * unit[k]);
@@ -181,8 +214,9 @@ class Chain::Pass {
   ResidualProducts products_;
   int capacity_;
   BlockState state_;
-  ColumnMoves columns_;
-  RowMoves rows_;
+  Line line_;
+  RowRelocation relocation_;
+  PatternJump jump_;
   PanelTally all_tally_;
   PanelTally panel_tally_;
   EdgeTally edges_;

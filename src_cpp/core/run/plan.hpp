@@ -2,7 +2,7 @@
 #pragma once
 
 #include "covariance/decomposable.hpp"
-#include "moves/row_moves.hpp"
+#include "moves/pattern_jump.hpp"
 
 namespace bsur {
 
@@ -11,7 +11,9 @@ struct Plan {
   Arrangement panel;
   /// All predictors are swept once in this many iterations; never if 0.
   int period = 1;
-  PatternPlan patterns;
+  /// For each place in the panel, the sweeps along its row in an iteration.
+  std::vector<int> row_sweeps;
+  JumpPlan jumps;
   GraphEffort graph;
   /// Nominal seconds per iteration, from operation counts, so that no choice depends on a clock.
   double cost = 0;

@@ -36,6 +36,11 @@ class Costs {
                    (s_ * (500 + (degree * (60 + degree)) + (s_ * (0.6 + (0.05 * degree))))));
   }
 
+  [[nodiscard]] double row(double effects, int sweeps) const {
+    const double start = 200 + (3 * (s_ + (2 * edges_))) + (effects * (150 + (0.1 * effects * s_)));
+    return 1e-9 * (start + (sweeps * (200 + (2 * s_) + (effects * (50 + (0.05 * effects * s_))))));
+  }
+
   [[nodiscard]] double all_pairs() const { return 1e-9 * 25 * s_ * (s_ - 1) / 2; }
 
   [[nodiscard]] static double graph_sweep(const GraphEffort& effort) {
@@ -76,20 +81,18 @@ void remember(Vec& memory, const Vec& fresh) {
   memory = memory.size() == 0 ? fresh : Vec(fresh.cwiseMax(0.3 * memory));
 }
 
-PatternPlan plan_patterns(const Review& review) {
+JumpPlan plan_jumps(const Review& review) {
   const Mat covariance = review.total(&Record::covariance) / review.total(&Record::summaries);
-  PatternPlan plan{{}, covariance.diagonal(), 0};
+  JumpPlan plan{{}, covariance.diagonal()};
   const Vec unit = plan.variances.cwiseSqrt().cwiseInverse();
-  for (int k = 0; k < covariance.cols(); ++k) {
+  for (int k = 0; k < covariance.cols() && covariance.cols() > 1; ++k) {
     const Vec strength = (covariance.col(k).cwiseProduct(unit) * unit[k]).cwiseAbs();
-    std::vector<int> partners;
-    for (int l = 0; l < covariance.cols(); ++l) {
-      if (strength[l] > knob("PR", 0.4)) partners.push_back(l);
+    std::vector<int> partners = ranking(strength);
+    partners.resize(strength[partners[1]] < 0.3 ? 0 : std::min(length(partners), JumpPlan::most_cells));
+    // Unless all responses fit, the ones that are hardly correlated only add cost.
+    if (covariance.cols() > JumpPlan::most_cells) {
+      std::erase_if(partners, [&](int l) { return strength[l] < 0.15; });
     }
-    std::stable_sort(partners.begin(), partners.end(),
-                     [&](int a, int b) { return strength[a] > strength[b]; });
-    partners.resize(partners.size() < 2 ? 0 : std::min(length(partners), PatternPlan::largest));
-    if (!partners.empty()) plan.rate = knob("RATE", 0.25);
     plan.partners.push_back(std::move(partners));
   }
   return plan;
@@ -111,9 +114,10 @@ Plan Planner::next(const Problem& problem, const Plan& last, const Review& revie
   if (problem.p() > 0) {
     weigh_predictors(problem, review, workers);
     choose_panel(problem, review, workers, plan);
-    plan.patterns = plan_patterns(review);
+    choose_row_sweeps(problem, review, plan);
+    plan.jumps = plan_jumps(review);
   }
-  plan.cost = costs_of(problem, review).coefficients(plan);
+  plan.cost += costs_of(problem, review).coefficients(plan);
   if (learned_) choose_graph_effort(problem, last, review, plan);
   return plan;
 }
@@ -125,7 +129,7 @@ void Planner::weigh_predictors(const Problem& problem, const Review& review, Wor
   const auto capped = pip.min(0.3);
   const Vec measured = review.inclusion.error_variance.reshaped(p, s).rowwise().sum().array() *
                        review.total(&Record::visits).array();
-  Vec fresh = (capped * capped.sqrt()).rowwise().sum();
+  Vec fresh = (capped.square() * knob("PROXY", 1)).rowwise().sum();
   if (measured.allFinite()) fresh += knob("MEAS", 0.5) * measured;
 
   // A close proxy in another block could never take over an effect, so it would never look uncertain.
@@ -189,6 +193,32 @@ void Planner::choose_panel(const Problem& problem, const Review& review, Workers
   const double chance = 4.5 / std::sqrt(problem.responses.freedom);
   plan.panel = arrange(problem.gram(order, workers), std::clamp(chance, knob("LINK", 0.3), 0.9), block_size_);
   for (int& place : plan.panel.predictors) place = order[place];
+}
+
+/// Rows with several effects are swept, and more often while they hold back convergence.
+void Planner::choose_row_sweeps(const Problem& problem, const Review& review, Plan& plan) {
+  const Costs costs = costs_of(problem, review);
+  const Indices panel = plan.panel.predictors;
+  const auto rows_of = [&](const Eigen::ArrayXd& cells) {
+    return cells.reshaped(problem.p(), problem.s())(panel, Eigen::all);
+  };
+  plan.row_sweeps.assign(panel.size(), 0);
+  if (problem.s() == 1 || panel.empty()) return;
+  const Vec sizes = rows_of(review.inclusion.mean).rowwise().sum();
+  const Vec errors = rows_of(review.inclusion.error_variance).rowwise().maxCoeff();
+  if (row_effort_.size() == 0) row_effort_.setZero(problem.p());
+  double spent = 0;
+  for (const int place : ranking(errors)) {
+    double& effort = row_effort_[panel[place]];
+    const double lag = errors[place] / (knob("LAG", 0.2) * errors.maxCoeff());
+    effort = std::max(effort, 1.0) * (lag >= 0 ? std::clamp(lag, 0.5, 3.0) : 1);
+    if (sizes[place] < knob("MINSIZE", 0.3) && !(lag > 1)) effort = 0;
+    const double left = (knob("ROWSHARE", 1) * costs.coefficients(plan)) - spent;
+    effort = std::min({effort, knob("MAXSW", 50), left / 3 / costs.row(sizes[place], 1) * 4});
+    plan.row_sweeps[place] = static_cast<int>(effort + knob("ROUND", 0.3));
+    if (effort >= 1) spent += costs.row(sizes[place], plan.row_sweeps[place]);
+  }
+  plan.cost += spent;
 }
 
 void Planner::choose_graph_effort(const Problem& problem, const Plan& last, const Review& review,

@@ -37,16 +37,6 @@ class RowBetaPrior final : public SelectionPrior {
 
   [[nodiscard]] bool ties_rows() const override { return true; }
 
-  void pattern_weights(int predictor, Indices responses, double* each, double* by_count) override {
-    int outside = row_size(predictor);
-    for (const int k : responses) outside -= static_cast<int>(has({predictor, k}));
-    by_count[0] = 0;
-    for (int i = 0; i < length(responses); ++i) {
-      each[i] = 0;
-      by_count[i + 1] = by_count[i] + odds_[outside + i];
-    }
-  }
-
   std::pair<Vec, double> propensities(Random& random) const override {
     Vec draws(p_);
     for (int j = 0; j < p_; ++j) draws[j] = random.beta(a_ + row_size(j), b_ + (s_ - row_size(j)));

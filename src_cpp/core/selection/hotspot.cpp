@@ -2,21 +2,52 @@
 //
 // With exp(-o pi) in place of 1 - o pi and no clip, pi_j given its row would be gamma distributed
 // and could be integrated out. That approximation makes the proposals; `log_weight` corrects it.
-#include <numeric>
-
 #include "numeric/require.hpp"
 #include "selection/prior.hpp"
 
 namespace bsur {
 namespace {
 
+/// With x = scale * |value|, the sum of log max(0, 1 - x) over positive values and of log min(1, 1 / x)
+/// over negative ones, which mark included cells. Logarithms are taken only to avoid underflow.
+double log_clipped_product(const Vec& values, double scale) {
+  using Run = Eigen::Array<double, lanes, 1>;
+  constexpr Index together = Index{16} * lanes;
+  double log_sum = 0;
+  double product = 1;
+  for (Index begin = 0; begin < values.size(); begin += together) {
+    Run out = Run::Ones();
+    Run in = Run::Ones();
+    for (Index at = begin; at < std::min(values.size(), begin + together); at += lanes) {
+      const Run x = -scale * values.segment<lanes>(at).array();
+      out *= (1 + x).max(0.0).min(1.0);
+      in *= x.max(1.0);
+    }
+    const Run parts = out / in;
+    const double next = product * parts.prod();
+    if (next > 1e-250) {
+      product = next;
+    } else {
+      log_sum += parts.log().sum() + std::log(std::exchange(product, 1));
+    }
+  }
+  return log_sum + std::log(product);
+}
+
+/// By default b in o_k ~ Beta(a, b) is learned, as `least` plus an exponential. Responses then share
+/// their evidence on how dense the model is, and pure noise leaves it nearly empty.
+struct Pooling {
+  double least;
+  double mean_excess;
+};
+
 class HotspotPrior final : public SelectionPrior {
  public:
-  HotspotPrior(int p, int s, Hyperparameters o, Hyperparameters pi, Random& random)
-      : SelectionPrior(p, s), o_prior_(o), pi_prior_(pi), o_(s), pi_(p), members_(s) {
+  HotspotPrior(int p, int s, Hyperparameters o, std::optional<Pooling> pooling, Hyperparameters pi, Random& random)
+      : SelectionPrior(p, s), o_prior_(o), pooling_(pooling), pi_prior_(pi), o_(s), pi_(Vec::Zero(padded(p))), members_(s), signed_o_(Vec::Zero(padded(s))) {
     for (double& entry : o_) entry = expit(random.normal() - std::log(default_odds_against(p)));
     summarize_o();
-    for (double& entry : pi_) {
+    for (double& entry : pi_.head(p)) {
       entry = std::min(random.gamma(pi.first) / (pi.second + total_), 0.5 / o_.maxCoeff());
     }
   }
@@ -31,24 +62,48 @@ class HotspotPrior final : public SelectionPrior {
     }
   }
 
+  void row_log_odds(int predictor, float* out) const override {
+    if (row_size(predictor) == 0) {
+      std::copy(lone_odds_.begin(), lone_odds_.end(), out);
+      return;
+    }
+    const double pi = pi_[predictor];
+    const double* const o = o_.data();
+    std::fill(out + s_, out + padded(s_), 1);
+#pragma omp simd
+    for (int k = 0; k < s_; ++k) out[k] = static_cast<float>(o[k] * pi / std::max(1 - (o[k] * pi), 1e-30));
+    Eigen::Map<Eigen::ArrayXf> odds(out, padded(s_));
+    odds = odds.max(1e-37F).log();
+#pragma omp simd
+    for (int k = 0; k < s_; ++k) out[k] = o[k] * pi >= 1 ? certain : out[k];
+    if (row_size(predictor) > 1) return;
+    const auto lone = std::find(row(predictor), row(predictor) + s_, 1) - row(predictor);
+    out[lone] = lone_odds_[lone];
+  }
+
   [[nodiscard]] bool ties_rows() const override { return true; }
 
   bool try_flips(std::span<const Cell> cells, double log_rest, Random& random) override {
     redrawn_.clear();
     for (std::size_t first = 0, last = 0; first < cells.size(); first = last) {
-      const Cell cell = cells[first];
-      const int j = cell.predictor;
-      while (last < cells.size() && cells[last].predictor == j) ++last;
-      if (last - first == 1 && row_mates(cell) > 0) {
-        log_rest += has(cell) ? -given_pi(cell) : given_pi(cell);
-        flip(cell);
+      const int j = cells[first].predictor;
+      int untouched = row_size(j);
+      for (; last < cells.size() && cells[last].predictor == j; ++last) {
+        untouched -= static_cast<int>(has(cells[last]));
+      }
+      const auto in_row = cells.subspan(first, last - first);
+      if (untouched > 0) {
+        for (const Cell cell : in_row) {
+          log_rest += has(cell) ? -given_pi(cell) : given_pi(cell);
+          flip(cell);
+        }
         continue;
       }
-      log_rest -= log_weight(j, pi_[j], proposal(j));
-      for (std::size_t i = first; i < last; ++i) flip(cells[i]);
-      const Proposal next = proposal(j);
+      log_rest -= log_weight(pi_[j], load_row(j));
+      for (const Cell cell : in_row) flip(cell);
+      const Proposal next = load_row(j);
       redrawn_.emplace_back(j, random.gamma(next.shape) / next.rate);
-      log_rest += log_weight(j, redrawn_.back().second, next);
+      log_rest += log_weight(redrawn_.back().second, next);
     }
     if (!random.accept(log_rest)) {
       for (const Cell cell : cells) flip(cell);
@@ -69,16 +124,9 @@ class HotspotPrior final : public SelectionPrior {
     return true;
   }
 
-  void pattern_weights(int predictor, Indices responses, double* each, double* by_count) override {
-    int size = row_size(predictor);
-    for (const int k : responses) size -= static_cast<int>(has({predictor, k}));
-    by_count[0] = 0;
-    for (int i = 0; i < length(responses); ++i, ++size) {
-      each[i] = log_o_[responses[i]];
-      const double rate = pi_prior_.second + (total_ * (s_ - size) / s_);
-      const double typical_pi = (pi_prior_.first + size) / rate;
-      by_count[i + 1] = by_count[i] + std::log(std::min(typical_pi, 2 * s_ / total_));
-    }
+  bool update_row(int predictor, Random& random) override {
+    update_pi(predictor, random);
+    return row_size(predictor) > 0;
   }
 
   void update(Random& random) override {
@@ -93,15 +141,17 @@ class HotspotPrior final : public SelectionPrior {
     double pi_total = pi_.sum();
     rescale(pi_total, random);
     for (int k = 0; k < s_; ++k) update_o(k, pi_total, random);
+    if (pooling_) pool(random);
     summarize_o();
   }
 
   void read(Readings& out) const override {
+    if (pooling_) out.push_back({"o_b", -1, o_prior_.second, true});
     for (int k = 0; k < s_; ++k) out.push_back({"o", k, o_[k], true});
   }
 
   std::pair<Vec, double> propensities(Random& /*random*/) const override {
-    return {pi_, pi_prior_.first / pi_prior_.second};
+    return {pi_.head(p_), pi_prior_.first / pi_prior_.second};
   }
 
  private:
@@ -118,56 +168,50 @@ class HotspotPrior final : public SelectionPrior {
     return std::max(-certain, std::log(static_cast<float>(probability / (1 - probability))));
   }
 
-  [[nodiscard]] Proposal proposal(int j) const {
-    const std::uint8_t* included = row(j);
-    double taken = 0;
-    double log_o = 0;
-    if (row_size(j) > 0) {
-#pragma omp simd reduction(+ : taken, log_o)
-      for (int k = 0; k < s_; ++k) {
-        taken += included[k] * o_[k];
-        log_o += included[k] * log_o_[k];
-      }
+  /// Makes `log_remainder` refer to this row.
+  Proposal load_row(int j) {
+    Proposal found{pi_prior_.first + row_size(j), total_, 0};
+    signed_o_.head(s_) = o_;
+    list_row(j, listed_);
+    for (const int k : listed_) {
+      signed_o_[k] = -o_[k];
+      found.rate -= o_[k];
+      found.log_mass += log_o_[k];
     }
-    return {pi_prior_.first + row_size(j), pi_prior_.second + std::max(0.0, total_ - taken), log_o};
+    found.rate = pi_prior_.second + std::max(found.rate, 0.0);
+    return found;
   }
 
   /// log p(row | pi), without the factors o_k pi of the included cells.
-  [[nodiscard]] double log_remainder(int j, double pi) const {
-    const std::uint8_t* included = row(j);
-    const double* o = o_.data();
-    return log_product(s_, [=](int k) {
-      const double x = o[k] * pi;
-      return included[k] != 0 ? 1 / std::max(x, 1.0) : std::max(1 - x, 0.0);
-    });
-  }
+  [[nodiscard]] double log_remainder(double pi) const { return log_clipped_product(signed_o_, pi); }
 
   /// log of p(row, pi) / proposal density of pi, up to a constant.
-  [[nodiscard]] double log_weight(int j, double pi, const Proposal& from) const {
+  [[nodiscard]] double log_weight(double pi, const Proposal& from) const {
     return from.log_mass + log_gamma(from.shape) - (from.shape * std::log(from.rate)) +
-           log_remainder(j, pi) + (pi * (from.rate - pi_prior_.second));
+           log_remainder(pi) + (pi * (from.rate - pi_prior_.second));
   }
 
   void update_pi(int j, Random& random) {
-    const Proposal from = proposal(j);
     const double pi = pi_[j];
-    const double excess = from.rate - pi_prior_.second;
-    double next = 0;
-    double log_ratio = 0;
-    if (row_size(j) > 2 && random.uniform() < 0.5) {  // Near the clip the gamma is a poor guide.
-      const double step = 2 * random.normal() / std::sqrt(from.shape);
-      next = pi * std::exp(step);
-      log_ratio = (from.shape * step) - (pi_prior_.second * (next - pi));
-    } else {
-      next = random.gamma(from.shape) / from.rate;
-      log_ratio = excess * (next - pi);
+    const double shape = pi_prior_.first + row_size(j);
+    if (row_size(j) > 1) {  // Near the clip the gamma proposal is a poor guide.
+      load_row(j);
+      pi_[j] *= std::exp(random.slice(2 / std::sqrt(shape), [&](double step) {
+        const double next = pi * std::exp(step);
+        return (shape * step) - (pi_prior_.second * next) + log_remainder(next);
+      }));
+      return;
     }
+    const double rate = row_size(j) == 0 ? pi_prior_.second + total_ : load_row(j).rate;
+    const double next = random.gamma(shape) / rate;
     const double u = random.uniform();
-    // For an empty row the ratio is at least 1 - pi^2 sum(o^2), which nearly always settles it.
-    if ((row_size(j) == 0 && u < 1 - (next * next * square_total_)) ||
-        std::log(u) < log_ratio + log_remainder(j, next) - log_remainder(j, pi)) {
-      pi_[j] = next;
+    // The ratio is at least 1 - pi^2 sum(o^2), which nearly always settles it.
+    if (u >= 1 - (next * next * square_total_)) {
+      load_row(j);
+      const double log_ratio = (rate - pi_prior_.second) * (next - pi);
+      if (!(std::log(u) < log_ratio + log_remainder(next) - log_remainder(pi))) return;
     }
+    pi_[j] = next;
   }
 
   /// Multiplying every pi and dividing every o by one factor leaves the likelihood as it is.
@@ -186,27 +230,38 @@ class HotspotPrior final : public SelectionPrior {
   }
 
   void update_o(int k, double pi_total, Random& random) {
-    // The included predictors' pi are set aside, so that one product runs over all predictors.
-    aside_.clear();
-    for (const int j : members_[k]) aside_.push_back(std::exchange(pi_[j], 0));
-    const double excluded = std::max(0.0, pi_total - std::reduce(aside_.begin(), aside_.end()));
-    const auto log_remainder = [&, pi = pi_.data(), aside = aside_.data()](double o) {
-      return log_product(p_, [=](int j) { return std::max(1 - (o * pi[j]), 0.0); }) +
-             log_product(length(aside_), [=](int i) { return 1 / std::max(o * aside[i], 1.0); });
-    };
-    const double a = o_prior_.first + length(aside_);
+    double excluded = pi_total;
+    for (const int j : members_[k]) excluded += pi_[j] *= -1;
+    excluded = std::max(excluded, 0.0);
+    const double a = o_prior_.first + length(members_[k]);
+    const double b = o_prior_.second;
     const double o = o_[k];
-    double next = 0;
-    double log_ratio = 0;
-    if (random.uniform() < 0.25) {
-      next = expit(logit(o) + (2 * random.normal() / std::sqrt(std::min(a, a * o_prior_.second))));
-      log_ratio = (a * std::log(next / o)) + (o_prior_.second * std::log((1 - next) / (1 - o)));
+    // Slice steps cost more, but the beta proposal is poor where o pi is often near 1.
+    if (random.uniform() * p_ < 256 + (0.1 * p_)) {
+      const auto moved = [&](double step) { return o / (o + ((1 - o) * std::exp(-step))); };
+      o_[k] = moved(random.slice(2 / std::sqrt(std::min(a, a * b)), [&](double step) {
+        const double next = moved(step);
+        return (a * std::log(next)) + (b * std::log1p(-next)) + log_clipped_product(pi_, next);
+      }));
     } else {
-      next = random.beta(a, o_prior_.second + excluded);
-      log_ratio = -excluded * std::log((1 - next) / (1 - o));
+      const double next = random.beta(a, b + excluded);
+      const double log_ratio = log_clipped_product(pi_, next) - log_clipped_product(pi_, o) -
+                               (excluded * std::log((1 - next) / (1 - o)));
+      if (random.accept(log_ratio)) o_[k] = next;
     }
-    if (random.accept(log_ratio + log_remainder(next) - log_remainder(o))) o_[k] = next;
-    for (int i = 0; i < length(aside_); ++i) pi_[members_[k][i]] = aside_[i];
+    for (const int j : members_[k]) pi_[j] *= -1;
+  }
+
+  /// Draws b in o_k ~ Beta(a, b).
+  void pool(Random& random) {
+    const double a = o_prior_.first;
+    const double excess = o_prior_.second - pooling_->least;
+    const double rate = (1 / pooling_->mean_excess) - (-o_.array()).log1p().sum();
+    const auto b_at = [&](double step) { return pooling_->least + (excess * std::exp(step)); };
+    o_prior_.second = b_at(random.slice(0.3 + (3 / std::sqrt(a * s_)), [&](double step) {
+      const double b = b_at(step);
+      return step - (rate * b) + (s_ * (log_gamma(a + b) - log_gamma(b)));
+    }));
   }
 
   void summarize_o() {
@@ -230,26 +285,30 @@ class HotspotPrior final : public SelectionPrior {
   }
 
   Hyperparameters o_prior_;
+  std::optional<Pooling> pooling_;
   Hyperparameters pi_prior_;
   Vec o_;
-  Vec pi_;
+  Vec pi_;  ///< Padded with zeros.
   std::vector<std::vector<int>> members_;  ///< Each response's included predictors.
   int turn_ = 0;
 
+  Vec signed_o_;
   Vec log_o_;
   Eigen::VectorXf lone_odds_;
   double total_ = 0;
   double square_total_ = 0;
   std::vector<std::pair<int, double>> redrawn_;
-  std::vector<double> aside_;
+  std::vector<int> listed_;
 };
 
 }  // namespace
 
 SelectionPriors make_priors(const Hotspot& spec, int p, int s, std::span<Random> chains) {
-  return one_per_chain<HotspotPrior>(chains, p, s,
-                                     positive("o", spec.o, {1, default_odds_against(p)}),
-                                     positive("pi", spec.pi, {0.1, 0.1}));
+  constexpr double a = 3;
+  const Pooling pooling{a * default_odds_against(p), a * ((5.0 * p) + 5)};
+  return one_per_chain<HotspotPrior>(chains, p, s, positive("o", spec.o, {a, 2 * pooling.least}),
+                                     spec.o ? std::nullopt : std::optional(pooling),
+                                     positive("pi", spec.pi, {0.05, 0.05}));
 }
 
 }  // namespace bsur

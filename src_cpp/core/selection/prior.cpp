@@ -25,18 +25,4 @@ bool SelectionPrior::try_row_move(int from, int to, Indices responses, double lo
   return try_flips(cells, log_rest, random);
 }
 
-void SelectionPrior::pattern_weights(int predictor, Indices responses, double* each,
-                                     double* by_count) {
-  std::vector<Cell> lifted;
-  for (const int k : responses) {
-    if (has({predictor, k})) lifted.push_back({predictor, k});
-  }
-  for (const Cell cell : lifted) flip(cell);
-  for (int i = 0; i < length(responses); ++i) {
-    each[i] = std::clamp(cell_log_odds({predictor, responses[i]}), -50.0, 50.0);
-  }
-  std::fill_n(by_count, responses.size() + 1, 0);
-  for (const Cell cell : lifted) flip(cell);
-}
-
 }  // namespace bsur

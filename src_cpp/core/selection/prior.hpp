@@ -34,6 +34,11 @@ class SelectionPrior {
   /// Log odds of each predictor's cell in `response`, given all other cells.
   virtual void log_odds(Indices predictors, int response, float* out) const = 0;
 
+  /// The same for each response's cell in a predictor's row. It may write padded(s) entries.
+  virtual void row_log_odds(int predictor, float* out) const {
+    for (int k = 0; k < s_; ++k) log_odds({&predictor, 1}, k, out + k);
+  }
+
   /// Whether a cell's odds depend on other cells of the same response.
   [[nodiscard]] virtual bool links_predictors() const { return false; }
 
@@ -47,12 +52,11 @@ class SelectionPrior {
   /// The same for handing all of a predictor's cells to a predictor that has none.
   virtual bool try_row_move(int from, int to, Indices responses, double log_rest, Random& random);
 
-  /// A guide to the prior of any pattern in some cells of a row, up to a constant: the sum of
-  /// `each` over the included cells, plus by_count[their number]. It ignores the present pattern.
-  virtual void pattern_weights(int predictor, Indices responses, double* each, double* by_count);
-
   /// Redraws the prior's own parameters.
   virtual void update(Random& /*random*/) {}
+
+  /// Redraws those that belong to one predictor, and returns whether the row's odds have changed.
+  virtual bool update_row(int /*predictor*/, Random& /*random*/) { return false; }
 
   virtual void read(Readings& /*out*/) const {}
 
@@ -75,13 +79,23 @@ class SelectionPrior {
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] int predictors() const { return p_; }
 
- protected:
+  /// The responses in which a predictor is included.
+  void list_row(int predictor, std::vector<int>& out) const {
+    out.resize(row_size(predictor));
+    const std::uint8_t* next = row(predictor);
+    for (int& k : out) {
+      while (*next == 0) ++next;
+      k = static_cast<int>(next++ - row(predictor));
+    }
+  }
+
   [[nodiscard]] double cell_log_odds(Cell cell) const {
     float odds = 0;
     log_odds({&cell.predictor, 1}, cell.response, &odds);
     return odds;
   }
 
+ protected:
   /// Other included cells in the cell's row.
   [[nodiscard]] int row_mates(Cell cell) const {
     return row_size(cell.predictor) - static_cast<int>(has(cell));

@@ -16,7 +16,7 @@ namespace bsur {
 class Slab {
  public:
   Slab(const std::optional<Hyperparameters>& normal, double samples, Random& random)
-      : prior_(positive("slab", normal, {1, 0.02 + (2 / samples)})),
+      : prior_(positive("slab", normal, {1, 0.02 + (6 / samples)})),
         components_(normal ? 1 : most_components),
         log_entry_share_(normal ? 0 : std::log(shares[0])),
         variance_(prior_.second / prior_.first * std::exp(random.normal())) {}

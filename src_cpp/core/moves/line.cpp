@@ -1,10 +1,10 @@
-#include "moves/column_moves.hpp"
+#include "moves/line.hpp"
 
 #include "moves/odds.hpp"
 
 namespace bsur {
 
-ColumnMoves::ColumnMoves(int capacity)
+Line::Line(int capacity)
     : regression_(capacity),
       slot_(capacity, -1),
       component_(capacity),
@@ -15,38 +15,85 @@ ColumnMoves::ColumnMoves(int capacity)
       weights_(padded(capacity)),
       probabilities_(padded(capacity)) {}
 
-void ColumnMoves::update(BlockState& state, int response, const Context& context,
+void Line::update_column(BlockState& state, int response, const Context& context,
                          BlockTally& tally) {
-  block_ = state.block();
-  response_ = response;
+  along_row_ = false;
+  fixed_ = response;
+  const Effects& effects = state.effects(response);
+  state.begin_gradient(context.precision, response, 0, sum_);
+  begin(state.block(), context.precision(response, response), effects, context);
+
   double* const estimates = &tally.inclusion(0, response);
-  begin(state, context);
   movers_.clear();
-  for (const Effect& effect : state.effects(response)) {
+  for (const Effect& effect : effects) {
     if (block_.group(effect.row).size > 1) movers_.push_back(effect.row);
   }
   context.random.shuffle(movers_);  // An order that followed the places would depend on the state.
   for (const int place : movers_) relocate(place, context, estimates);
   sweep(context, estimates);
-  finish(state, context, tally);
+
+  for (int slot = 0; slot < regression_.size(); ++slot) {
+    const int predictor = block_.predictors[regression_.place(slot)];
+    const double mean = regression_.mean(slot);
+    tally.coef(predictor, response) += mean;
+    tally.coef_square(predictor, response) += (mean * mean) + regression_.variance(slot);
+  }
+  draw(context);
+  state.set_column(response, drawn_);
 }
 
-void ColumnMoves::begin(const BlockState& state, const Context& context) {
-  const double weight = context.precision(response_, response_);
-  state.begin_gradient(context.precision, response_, 0, sum_);
-  for (const Effect& effect : state.effects(response_)) {
-    sum_.add(block_.gram_column(effect.row), weight * effect.value);
+void Line::update_row(BlockState& state, int place, int sweeps, const Context& context) {
+  along_row_ = true;
+  fixed_ = state.block().predictors[place];
+  const Precision& precision = context.precision;
+  const int responses = precision.size();
+  const std::uint8_t* const included = context.prior.row(fixed_);
+  context.prior.list_row(fixed_, movers_);
+  drawn_.clear();
+  for (const int k : movers_) {
+    drawn_.push_back(state.effect(place, k));
+    drawn_.back().row = k;
   }
-  sum_.write(regression_.scores(), block_.size());
-  regression_.start(block_, weight);
-  for (const Effect& effect : state.effects(response_)) add(effect.row, effect.component, context);
+  values_.head(responses) = state.scores().row(place);
+  scores_.head(padded(responses)).setZero();
+  for (int k = 0; k < responses; ++k) {
+    double gradient = 0;
+    for (const int l : precision.support(k)) gradient += precision(l, k) * values_[l];
+    scores_[k] = gradient;
+  }
+  sum_.clear();
+  sum_.add(scores_.data(), 1);
+  begin(precision.as_block(), state.block().squares[place], drawn_, context);
+
+  for (int i = 0; i < sweeps; ++i) {
+    sweep(context, scores_.data());  // These estimates are dropped: the columns make their own.
+    if (context.prior.update_row(fixed_, context.random)) fetch_odds(context);
+  }
+  draw(context);
+  for (const int k : movers_) {
+    if (included[k] == 0) state.set_cell({.row = place, .response = k});
+  }
+  for (const Effect& e : drawn_) state.set_cell({place, e.row, e.component, e.value});
+}
+
+/// `sum_` holds the gradient of the log likelihood at the line's present effects.
+void Line::begin(const Block& line, double weight, const Effects& effects, const Context& context) {
+  block_ = line;
+  for (const Effect& effect : effects) sum_.add(line.gram_column(effect.row), weight * effect.value);
+  sum_.write(regression_.scores(), line.size());
+  regression_.start(line, weight);
+  for (const Effect& effect : effects) add(effect.row, effect.component, context);
   fetch_odds(context);
 }
 
 /// The odds are those of entering through component 0. Predictors that do not vary are barred.
-void ColumnMoves::fetch_odds(const Context& context) {
+void Line::fetch_odds(const Context& context) {
   float* const odds = log_odds_.data();
-  context.prior.log_odds(block_.predictors, response_, odds);
+  if (along_row_) {
+    context.prior.row_log_odds(fixed_, odds);
+  } else {
+    context.prior.log_odds(block_.predictors, fixed_, odds);
+  }
   const auto share = static_cast<float>(context.slab.log_entry_share());
   const double* const squares = block_.squares;
   const int size = block_.size();
@@ -54,13 +101,13 @@ void ColumnMoves::fetch_odds(const Context& context) {
   for (int j = 0; j < size; ++j) odds[j] = squares[j] > 0 ? odds[j] + share : -certain;
 }
 
-void ColumnMoves::add(int place, int component, const Context& context) {
+void Line::add(int place, int component, const Context& context) {
   slot_[place] = regression_.size();
   component_[place] = component;
   regression_.add(place, context.slab.variance(component));
 }
 
-void ColumnMoves::remove(int place) {
+void Line::remove(int place) {
   const int slot = slot_[place];
   slot_[regression_.place(regression_.size() - 1)] = slot;
   slot_[place] = -1;
@@ -68,7 +115,7 @@ void ColumnMoves::remove(int place) {
 }
 
 /// Redraws the position of one effect within its group.
-void ColumnMoves::relocate(int place, const Context& context, double* estimates) {
+void Line::relocate(int place, const Context& context, double* estimates) {
   if (log_odds_[place] >= certain) return;
   const bool linked = context.prior.links_predictors();
   if (linked) {
@@ -130,7 +177,7 @@ void ColumnMoves::relocate(int place, const Context& context, double* estimates)
   if (linked) fetch_odds(context);
 }
 
-double ColumnMoves::probability_of_staying(int place, const Context& context) const {
+double Line::probability_of_staying(int place, const Context& context) const {
   if (component_[place] != 0) return 1;
   const Regression::Evidence evidence = regression_.evidence(slot_[place]);
   const double variance = context.slab.variance(0);
@@ -139,7 +186,7 @@ double ColumnMoves::probability_of_staying(int place, const Context& context) co
   return exponent > 100 ? 1 : 1 / (1 + (std::sqrt(spread) * std::exp(-exponent)));
 }
 
-bool ColumnMoves::try_toggle(int place, const Context& context) {
+bool Line::try_toggle(int place, const Context& context) {
   const bool included = slot_[place] >= 0;
   const double used = log_odds_[place] - context.slab.log_entry_share();
   const Cell flipped = cell(place);
@@ -149,12 +196,12 @@ bool ColumnMoves::try_toggle(int place, const Context& context) {
   } else {
     add(place, 0, context);
   }
-  if (context.prior.links_predictors()) fetch_odds(context);
+  if (along_row_ || context.prior.links_predictors()) fetch_odds(context);
   return true;
 }
 
 /// Visits every cell in turn, but spends one uniform per run of cells or change, not per cell.
-void ColumnMoves::sweep(const Context& context, double* estimates) {
+void Line::sweep(const Context& context, double* estimates) {
   constexpr int run = 4 * lanes;
   float* const in = probabilities_.data();
   float* const change = weights_.data();
@@ -192,20 +239,15 @@ void ColumnMoves::sweep(const Context& context, double* estimates) {
   }
 }
 
-void ColumnMoves::finish(BlockState& state, const Context& context, BlockTally& tally) {
+void Line::draw(const Context& context) {
   drawn_.clear();
   if (regression_.size() > 0) regression_.draw(context.random, values_.data());
   for (int slot = 0; slot < regression_.size(); ++slot) {
     const int place = regression_.place(slot);
-    const double mean = regression_.mean(slot);
-    tally.coef(block_.predictors[place], response_) += mean;
-    tally.coef_square(block_.predictors[place], response_) +=
-        (mean * mean) + regression_.variance(slot);
-    drawn_.push_back({place, response_, component_[place], values_[slot]});
+    drawn_.push_back({place, cell(place).response, component_[place], values_[slot]});
     context.slab.draw_component(drawn_.back(), context.random);
     slot_[place] = -1;
   }
-  state.set_column(response_, drawn_);
 }
 
 }  // namespace bsur

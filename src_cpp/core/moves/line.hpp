@@ -1,0 +1,56 @@
+// The selection loop, on one line of cells: a response's column of a block, or a predictor's row.
+//
+// Either is a regression given everything else. For a column the Gram matrix is X'X, weighted by
+// the response's precision; for a row it is the precision, weighted by the predictor's x'x.
+#pragma once
+
+#include "moves/block_state.hpp"
+#include "moves/regression.hpp"
+#include "moves/tally.hpp"
+
+namespace bsur {
+
+class Line {
+ public:
+  explicit Line(int capacity);
+
+  /// Effects relocate, every cell is redrawn, and then the coefficients are.
+  void update_column(BlockState& state, int response, const Context& context, BlockTally& tally);
+
+  /// Redraws the row's cells and the prior's parameters for it `sweeps` times, then its coefficients.
+  void update_row(BlockState& state, int place, int sweeps, const Context& context);
+
+ private:
+  void begin(const Block& line, double weight, const Effects& effects, const Context& context);
+  void fetch_odds(const Context& context);
+  void add(int place, int component, const Context& context);
+  void remove(int place);
+  void relocate(int place, const Context& context, double* estimates);
+  void sweep(const Context& context, double* estimates);
+  [[nodiscard]] double probability_of_staying(int place, const Context& context) const;
+  bool try_toggle(int place, const Context& context);
+  void draw(const Context& context);
+
+  [[nodiscard]] Cell cell(int place) const {
+    return along_row_ ? Cell{fixed_, place} : Cell{block_.predictors[place], fixed_};
+  }
+
+  Block block_;
+  bool along_row_ = false;
+  int fixed_ = 0;  ///< The predictor of a row, or the response of a column.
+  Regression regression_;
+  std::vector<int> slot_;       ///< By place; -1 for an excluded cell.
+  std::vector<int> component_;  ///< By place.
+  Buffer<float> log_odds_;
+
+  Combination sum_;
+  std::vector<int> movers_;
+  Effects drawn_;  ///< With rows that are places along the line.
+  Vec scores_;
+  Vec informations_;
+  Vec values_;
+  Buffer<float> weights_;
+  Buffer<float> probabilities_;
+};
+
+}  // namespace bsur

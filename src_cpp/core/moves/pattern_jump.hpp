@@ -1,0 +1,51 @@
+// Redraws at once a predictor's cells in several correlated responses.
+//
+// An effect that such responses share is invisible to each one given the others, so it cannot enter
+// cell by cell. The proposal starts with all the cells in, where the shared effect shows, and then
+// decides them in turn. It does not depend on their present pattern. The effects of correlated
+// predictors on the same responses are integrated out too, since they must make room.
+#pragma once
+
+#include "moves/cell_set.hpp"
+
+namespace bsur {
+
+/// What warm-up learned about the residuals, to aim the move.
+struct JumpPlan {
+  static constexpr int most_cells = 24;
+
+  /// For each response: itself, then the responses most correlated with it. Empty if none is close.
+  std::vector<std::vector<int>> partners;
+  Vec variances;
+};
+
+class PatternJump {
+ public:
+  /// Tries this many times, around responses whose marginal z-score exceeds `least_z`.
+  void update(BlockState& state, int place, const JumpPlan& plan, double least_z, int tries,
+              const Context& context);
+
+ private:
+  using Pattern = std::uint32_t;
+  static constexpr int most = JumpPlan::most_cells;
+  /// Column `size` holds the mean and the columns before it the covariance.
+  using Posterior = Eigen::Matrix<double, most, most + 1>;
+
+  void jump(BlockState& state, int place, Indices responses, int tries, const Context& context);
+  void gather_bystanders(const BlockState& state, int place, Indices responses);
+  void find_guide(int predictor, const Context& context);
+  void find_posterior(const Block& block, const Context& context);
+  double decide(Pattern& pattern, Random* random) const;
+  void settle(BlockState& state, Pattern pattern, const Context& context);
+
+  CellSet set_;  ///< The bystanders, then the `size_` cells that are decided.
+  int size_ = 0;
+  Posterior all_in_;                  ///< In units of the prior's standard deviation.
+  std::array<double, most> guide_{};  ///< Stand-ins for the prior's log odds.
+  double log_entry_share_ = 0;
+  std::vector<int> signals_;
+  std::vector<Cell> cells_;
+  std::vector<Cell> flips_;
+};
+
+}  // namespace bsur
