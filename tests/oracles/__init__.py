@@ -1,0 +1,1 @@
+"""Answers worked out in NumPy and SciPy, sharing no code and no algorithm with the core."""
