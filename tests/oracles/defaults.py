@@ -10,4 +10,4 @@ def slab_prior(slab, freedom):
     """The inverse gamma prior of the slab's variance, and its components' scales and shares."""
     if slab is not None:
         return slab, np.ones(1), np.ones(1)
-    return (1, 0.02 + 2 / freedom), np.array([1, 16, 256]), np.array([0.95, 0.04, 0.01])
+    return (1, 0.02 + 6 / freedom), np.array([1, 16, 256]), np.array([0.95, 0.04, 0.01])

@@ -1,0 +1,153 @@
+// Lays the core's internals open to the Python tests: `probe COMMAND` reads numbers from standard
+// input and prints lines of numbers.
+#include <functional>
+#include <iostream>
+#include <map>
+#include <string>
+
+#include "covariance/graph_walk.hpp"
+#include "covariance/junction_tree.hpp"
+
+namespace {
+
+using namespace bsur;
+
+template <typename Value = double>
+Value next() {
+  Value value{};
+  if (!(std::cin >> value)) throw std::runtime_error("the input ended early");
+  return value;
+}
+
+bool more() { return !(std::cin >> std::ws).eof(); }
+
+/// Nodes, the number of edges, then their ends.
+Graph next_graph() {
+  Graph graph(next<int>());
+  for (int left = next<int>(); left > 0; --left) {
+    const int a = next<int>();
+    graph.toggle(a, next<int>());
+  }
+  return graph;
+}
+
+/// A gamma draw, by slice steps on its logarithm that start afresh from 0.
+double sliced_gamma(double shape, Random& random) {
+  double at = 0;
+  for (int i = 0; i < 30; ++i) {
+    at += random.slice(2, [&](double step) { return (shape * (at + step)) - std::exp(at + step); });
+  }
+  return std::exp(at);
+}
+
+/// In: a distribution, the seed, the stream, a count and the parameters. Out: the draws.
+void draw() {
+  const auto name = next<std::string>();
+  const int seed = next<int>();
+  Random random(seed, next<int>());
+  const int count = next<int>();
+  std::vector<double> given;
+  while (more()) given.push_back(next());
+  const std::map<std::string, std::function<double()>> distributions{
+      {"uniform", [&] { return random.uniform(); }},
+      {"normal", [&] { return random.normal(); }},
+      {"gamma", [&] { return random.gamma(given[0]); }},
+      {"sliced_gamma", [&] { return sliced_gamma(given[0], random); }},
+      {"beta", [&] { return random.beta(given[0], given[1]); }},
+      {"below", [&] { return random.below(static_cast<int>(given[0])); }},
+      {"accept", [&] { return random.accept(given[0]); }},
+      {"categorical", [&] { return random.categorical(&given[1], length(given) - 1, given[0]); }},
+      {"shuffle", [&] {
+         std::array digits{1, 2, 3};
+         random.shuffle(digits);
+         return (100 * digits[0]) + (10 * digits[1]) + digits[2];
+       }}};
+  const auto& distribution = distributions.at(name);
+  for (int i = 0; i < count; ++i) std::cout << distribution() << ' ';
+}
+
+void log_gammas() {
+  while (more()) std::cout << log_gamma(next()) << ' ';
+}
+
+/// In: a graph, then pairs. Out: whether each could be toggled, in which case it was.
+void toggle() {
+  Graph graph = next_graph();
+  std::vector<int> shared;
+  while (more()) {
+    const int a = next<int>();
+    const int b = next<int>();
+    graph.common(a, b, shared);
+    const bool allowed = graph.can_toggle(a, b, shared);
+    if (allowed) graph.toggle(a, b);
+    std::cout << allowed << ' ';
+  }
+}
+
+/// In: graphs. Out, for each: a line with the chordless node and the number of cliques, then a line
+/// per clique with its parent, the size of its separator and its members.
+void trees() {
+  JunctionTree tree;
+  while (more()) {
+    const Graph graph = next_graph();
+    tree.build(graph);
+    std::cout << tree.chordless_node(graph) << ' ' << tree.cliques().size() << '\n';
+    for (const JunctionTree::Clique& clique : tree.cliques()) {
+      std::cout << clique.parent << ' ' << clique.separator;
+      for (const int node : tree.members(clique)) std::cout << ' ' << node;
+      std::cout << '\n';
+    }
+  }
+}
+
+/// In: nodes, delta, samples, eta's prior, tau, U'U, the sweeps and the exchanges in one step, then
+/// a start for each step, which is -1 to go on from the last. Out: the graph after each step.
+/// A graph is a number with the bit pair_index(a, b) for each edge.
+void walk() {
+  const int nodes = next<int>();
+  const double delta = next();
+  EdgeScore score(nodes, delta, next());
+  const Hyperparameters eta{next(), next()};
+  Vec tau(nodes);
+  for (double& entry : tau) entry = next();
+  ResidualProducts products{Mat(nodes, nodes)};
+  for (double& entry : products.half.reshaped()) entry = next() / 2;
+  score.use({&products, &tau});
+  const int sweeps = next<int>();
+  const int exchanges = next<int>();
+
+  Random random(1, 0);
+  Graph graph(nodes);
+  GraphWalk moves(graph, score, eta, random);
+  const auto each_pair = [&](auto visit) {
+    for (int b = 0; b < nodes; ++b) {
+      for (int a = 0; a < b; ++a) visit(a, b, 1 << pair_index(a, b));
+    }
+  };
+  while (more()) {
+    const int start = next<int>();
+    each_pair([&](int a, int b, int bit) {
+      if (start >= 0 && graph.has(a, b) != ((start & bit) != 0)) graph.toggle(a, b);
+    });
+    for (int i = 0; i < sweeps; ++i) each_pair([&](int a, int b, int) { moves.update_pair(a, b); });
+    if (exchanges > 0) moves.exchange_edges(exchanges);
+    int end = 0;
+    each_pair([&](int a, int b, int bit) { end |= graph.has(a, b) ? bit : 0; });
+    std::cout << end << ' ';
+  }
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  const std::map<std::string, void (*)()> commands{{"draw", draw},
+                                                   {"log_gamma", log_gammas},
+                                                   {"toggle", toggle},
+                                                   {"trees", trees},
+                                                   {"walk", walk}};
+  if (count != 2) return 2;
+  std::ios::sync_with_stdio(false);
+  std::cin.tie(nullptr);
+  std::cout.precision(17);
+  commands.at(arguments[1])();
+}
