@@ -69,6 +69,7 @@ class Posterior:
     tune: int
     iterations: int
     warmed_up: bool
+    random: Doubles | None = None
 
     @classmethod
     def from_core(cls, study: Study, result: dict[str, Any]) -> Self:
