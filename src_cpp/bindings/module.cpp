@@ -36,7 +36,8 @@ class Session {
       const py::gil_scoped_acquire gil;
       try {
         if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-        if (!on_progress.is_none()) on_progress(name(at.phase), at.iterations, at.fraction, at.error);
+        if (!on_progress.is_none())
+          on_progress(name(at.phase), at.iterations, at.fraction, at.error);
       } catch (py::error_already_set& error) {
         raised = std::move(error);
       }

@@ -84,7 +84,8 @@ void Decomposable::update_graph(const ResidualProducts& products, const GraphEff
   tree_.build(graph_);
 }
 
-/// With L the Cholesky factor of D on a clique, the member with m earlier neighbours gets the vector
+/// With L the Cholesky factor of D on a clique, the member with m earlier neighbours gets the
+/// vector
 /// (-rho, 1) / sigma = solve(L', (m normal draws, a chi draw on delta + m + n degrees of freedom)).
 void Decomposable::update_precision(const ResidualProducts& products, Random& random) {
   const Scatter scatter{&products, &tau_};

@@ -8,8 +8,10 @@ namespace bsur {
 
 class GraphWalk {
  public:
-  /// `evidence` below 1 discounts the fit of every edge, for warm-up. At 1 the target is the posterior.
-  GraphWalk(Graph& graph, EdgeScore& score, Hyperparameters eta, Random& random, double evidence = 1)
+  /// `evidence` below 1 discounts the fit of every edge, for warm-up. At 1 the target is the
+  /// posterior.
+  GraphWalk(Graph& graph, EdgeScore& score, Hyperparameters eta, Random& random,
+            double evidence = 1)
       : graph_(graph), score_(score), eta_(eta), random_(random), evidence_(evidence) {}
 
   /// Redraws one pair, and returns the probability with which it was joined.

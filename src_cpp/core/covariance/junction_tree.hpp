@@ -8,14 +8,14 @@ namespace bsur {
 class JunctionTree {
  public:
   struct Clique {
-    int begin;      ///< In the list of members.
+    int begin;  ///< In the list of members.
     int size;
     int separator;  ///< The first this many members are shared with the parent.
     int parent;     ///< An earlier clique, or -1 for the first of a connected component.
   };
 
-  /// Rebuilds the tree by maximum cardinality search, in time linear in nodes and edges. For a graph
-  /// that is not decomposable the tree is meaningless: see `chordless_node`.
+  /// Rebuilds the tree by maximum cardinality search, in time linear in nodes and edges. For a
+  /// graph that is not decomposable the tree is meaningless: see `chordless_node`.
   void build(const Graph& graph);
 
   [[nodiscard]] const std::vector<Clique>& cliques() const { return cliques_; }

@@ -24,13 +24,20 @@ void read_column(const MatrixView& view, Index column, const std::vector<Index>&
 
 auto reader_for(Scalar type) {
   switch (type) {
-    case Scalar::float64: return &read_column<double>;
-    case Scalar::float32: return &read_column<float>;
-    case Scalar::int8: return &read_column<std::int8_t>;
-    case Scalar::uint8: return &read_column<std::uint8_t>;
-    case Scalar::int16: return &read_column<std::int16_t>;
-    case Scalar::int32: return &read_column<std::int32_t>;
-    case Scalar::int64: return &read_column<std::int64_t>;
+    case Scalar::float64:
+      return &read_column<double>;
+    case Scalar::float32:
+      return &read_column<float>;
+    case Scalar::int8:
+      return &read_column<std::int8_t>;
+    case Scalar::uint8:
+      return &read_column<std::uint8_t>;
+    case Scalar::int16:
+      return &read_column<std::int16_t>;
+    case Scalar::int32:
+      return &read_column<std::int32_t>;
+    case Scalar::int64:
+      return &read_column<std::int64_t>;
   }
   throw InputError("unknown element type");
 }
@@ -40,8 +47,9 @@ auto reader_for(Scalar type) {
 Columns::Columns(Table table, std::string role) : table_(std::move(table)), role_(std::move(role)) {
   for (int part = 0; part < length(table_.parts); ++part) {
     const MatrixView& view = table_.parts[part];
-    require(view.rows >= 0 && view.cols >= 0 && (view.data != nullptr || view.rows * view.cols == 0),
-            role_, " is not a valid view");
+    require(
+        view.rows >= 0 && view.cols >= 0 && (view.data != nullptr || view.rows * view.cols == 0),
+        role_, " is not a valid view");
     require(part == 0 || view.rows == rows_, "the parts of ", role_, " differ in length");
     require(cols() + view.cols <= most_columns, role_, " has over ", most_columns, " columns");
     rows_ = view.rows;

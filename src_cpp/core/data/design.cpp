@@ -134,7 +134,8 @@ void Design::cross(Indices columns, const ConstMatRef& residuals, MatRef out) co
   for (int at = 0; at < length(columns); at += run_columns) {
     const Indices run = columns.subspan(at, std::min(run_columns, length(columns) - at));
     each_tile(run, [&](Index first, const auto& z) {
-      out.middleRows(at, z.cols()).noalias() += z.transpose() * residuals.middleRows(first, z.rows());
+      out.middleRows(at, z.cols()).noalias() +=
+          z.transpose() * residuals.middleRows(first, z.rows());
     });
   }
   out = Vec(factor_(columns)).asDiagonal() * out;

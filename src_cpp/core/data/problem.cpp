@@ -5,7 +5,8 @@
 namespace bsur {
 namespace {
 
-Mat checked_cross(const Tables& tables, const Design& design, const Responses& y, Workers& workers) {
+Mat checked_cross(const Tables& tables, const Design& design, const Responses& y,
+                  Workers& workers) {
   Mat cross = Mat::Zero(padded(design.size()) + lanes, y.values.cols());
   Design::each_run(sequence(design.size()), workers, [&](int first, Indices run) {
     design.cross(run, y.values, cross.middleRows(first, length(run)));

@@ -136,7 +136,8 @@ Responses::Responses(const Columns& table, const Covariates& covariates, bool st
   for (int k = 0; k < table.cols(); ++k) {
     if (norm[k] == 0) throw InputError(table.describe(k) + " is constant");
     const double left = values.col(k).norm();
-    if (left < 1e-10) throw InputError(table.describe(k) + " is explained exactly by the covariates");
+    if (left < 1e-10)
+      throw InputError(table.describe(k) + " is explained exactly by the covariates");
     const double spread = norm[k] * left / std::sqrt(freedom);
     if (!standardize) require_usable_spread(table, k, spread);
     if (!(spread > 1e-153 && spread < 1e153)) {

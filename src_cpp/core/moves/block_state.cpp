@@ -62,7 +62,8 @@ void BlockState::set_cell(const Effect& effect) {
       change * Eigen::Map<const Vec>(block_.gram_column(effect.row), span);
 }
 
-/// For a change C of the coefficients, U'U falls by C'W + W'C, with W the mean of X'U before and after.
+/// For a change C of the coefficients, U'U falls by C'W + W'C, with W the mean of X'U before and
+/// after.
 void BlockState::close(Residuals& residuals, ResidualProducts& products) {
   Effects& stored = residuals.effects_in(index_);
   changes_ = stored;

@@ -18,7 +18,8 @@ class CellSet {
       for (const int l : context.precision.support(cell.response)) {
         sum += state.scores()(cell.row, l) * context.precision(l, cell.response);
       }
-      for (const Effect& other : cells) sum += other.value * link(state.block(), other, cell, context);
+      for (const Effect& other : cells)
+        sum += other.value * link(state.block(), other, cell, context);
       linear.push_back(sum);
     }
   }

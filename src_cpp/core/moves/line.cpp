@@ -79,7 +79,8 @@ void Line::update_row(BlockState& state, int place, int sweeps, const Context& c
 /// `sum_` holds the gradient of the log likelihood at the line's present effects.
 void Line::begin(const Block& line, double weight, const Effects& effects, const Context& context) {
   block_ = line;
-  for (const Effect& effect : effects) sum_.add(line.gram_column(effect.row), weight * effect.value);
+  for (const Effect& effect : effects)
+    sum_.add(line.gram_column(effect.row), weight * effect.value);
   sum_.write(regression_.scores(), line.size());
   regression_.start(line, weight);
   for (const Effect& effect : effects) add(effect.row, effect.component, context);
@@ -168,8 +169,8 @@ void Line::relocate(int place, const Context& context, double* estimates) {
 
   const int target = group.begin + chosen;
   const std::array cells{cell(place), cell(target)};
-  if (target != place &&
-      context.prior.try_flips(cells, double{log_odds_[place]} - log_odds_[target], context.random)) {
+  if (target != place && context.prior.try_flips(
+                             cells, double{log_odds_[place]} - log_odds_[target], context.random)) {
     const int component = component_[place];
     remove(place);
     add(target, component, context);
@@ -182,7 +183,8 @@ double Line::probability_of_staying(int place, const Context& context) const {
   const Regression::Evidence evidence = regression_.evidence(slot_[place]);
   const double variance = context.slab.variance(0);
   const double spread = 1 + (variance * std::max(evidence.information, 0.0));
-  const double exponent = log_odds_[place] + (0.5 * variance * evidence.score * evidence.score / spread);
+  const double exponent =
+      log_odds_[place] + (0.5 * variance * evidence.score * evidence.score / spread);
   return exponent > 100 ? 1 : 1 / (1 + (std::sqrt(spread) * std::exp(-exponent)));
 }
 
@@ -190,7 +192,8 @@ bool Line::try_toggle(int place, const Context& context) {
   const bool included = slot_[place] >= 0;
   const double used = log_odds_[place] - context.slab.log_entry_share();
   const Cell flipped = cell(place);
-  if (!context.prior.try_flips({&flipped, 1}, included ? used : -used, context.random)) return false;
+  if (!context.prior.try_flips({&flipped, 1}, included ? used : -used, context.random))
+    return false;
   if (included) {
     remove(place);
   } else {

@@ -17,7 +17,8 @@ class Line {
   /// Effects relocate, every cell is redrawn, and then the coefficients are.
   void update_column(BlockState& state, int response, const Context& context, BlockTally& tally);
 
-  /// Redraws the row's cells and the prior's parameters for it `sweeps` times, then its coefficients.
+  /// Redraws the row's cells and the prior's parameters for it `sweeps` times, then its
+  /// coefficients.
   void update_row(BlockState& state, int place, int sweeps, const Context& context);
 
  private:

@@ -21,7 +21,8 @@ void PatternJump::update(BlockState& state, int place, const JumpPlan& plan, dou
   for (int k = 0; k < length(plan.partners); ++k) {
     // The choice must not depend on the row's own state, so its effects are put back.
     double score = state.scores()(place, k);
-    if (!empty && context.prior.has({predictor, k})) score += squares * state.effect(place, k).value;
+    if (!empty && context.prior.has({predictor, k}))
+      score += squares * state.effect(place, k).value;
     if (score * score > least_z * least_z * squares * plan.variances[k] && squares > 0 &&
         !plan.partners[k].empty()) {
       signals_.push_back(k);
@@ -38,7 +39,9 @@ void PatternJump::update(BlockState& state, int place, const JumpPlan& plan, dou
 void PatternJump::gather_bystanders(const BlockState& state, int place, Indices responses) {
   const Block& block = state.block();
   const double* const gram = block.gram_column(place);
-  const auto overlap = [&](const Effect& e) { return gram[e.row] * gram[e.row] / block.squares[e.row]; };
+  const auto overlap = [&](const Effect& e) {
+    return gram[e.row] * gram[e.row] / block.squares[e.row];
+  };
   Effects& cells = set_.cells;
   for (const int k : responses) {
     for (const Effect& effect : state.effects(k)) {
@@ -63,7 +66,8 @@ void PatternJump::find_guide(int predictor, const Context& context) {
     return;
   }
   for (const Cell cell : flips_) prior.flip(cell);
-  for (int i = 0; i < size_; ++i) guide_[i] = std::clamp(prior.cell_log_odds(cells_[i]), -50.0, 50.0);
+  for (int i = 0; i < size_; ++i)
+    guide_[i] = std::clamp(prior.cell_log_odds(cells_[i]), -50.0, 50.0);
   for (const Cell cell : flips_) prior.flip(cell);
 }
 
@@ -84,8 +88,9 @@ void PatternJump::find_posterior(const Block& block, const Context& context) {
   }
 }
 
-/// Draws a pattern, or follows the given one if there is no `random`. Returns the log of its marginal
-/// likelihood over its proposal probability. Each cell's Bayes factor is a Savage-Dickey ratio.
+/// Draws a pattern, or follows the given one if there is no `random`. Returns the log of its
+/// marginal likelihood over its proposal probability. Each cell's Bayes factor is a Savage-Dickey
+/// ratio.
 double PatternJump::decide(Pattern& pattern, Random* random) const {
   const int size = size_;
   Posterior rest;
@@ -93,14 +98,15 @@ double PatternJump::decide(Pattern& pattern, Random* random) const {
   double log_weight = 0;
   for (int i = 0; i < size; ++i) {
     const double precision = 1 / std::max(rest(i, i), 1e-300);
-    const double log_factor = ((rest(i, size) * rest(i, size) * precision) - std::log(precision)) / 2;
+    const double log_factor =
+        ((rest(i, size) * rest(i, size) * precision) - std::log(precision)) / 2;
     const double log_odds = guide_[i] + log_entry_share_ + log_factor;
     const double less_likely = std::exp(-std::abs(log_odds));
     if (random != nullptr && (random->uniform() * (1 + less_likely) < 1) == (log_odds > 0)) {
       pattern |= 1U << i;
     }
-    log_weight += std::log(1 + less_likely) +
-                  (log_odds > 0 ? guide_[i] + log_entry_share_ : -log_factor);
+    log_weight +=
+        std::log(1 + less_likely) + (log_odds > 0 ? guide_[i] + log_entry_share_ : -log_factor);
     if (includes(pattern, i)) {
       log_weight -= guide_[i];
     } else {

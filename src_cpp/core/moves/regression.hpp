@@ -12,7 +12,8 @@ namespace bsur {
 
 class Regression {
  public:
-  /// What the data say about one coefficient: its log likelihood is score * b - information * b^2 / 2.
+  /// What the data say about one coefficient: its log likelihood is score * b - information * b^2
+  /// / 2.
   struct Evidence {
     double score;
     double information;

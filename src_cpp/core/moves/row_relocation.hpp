@@ -9,7 +9,9 @@ namespace bsur {
 class RowRelocation {
  public:
   explicit RowRelocation(int capacity)
-      : linear_(padded(capacity), 0), log_weights_(Vec::Zero(padded(capacity))), weights_(padded(capacity)) {}
+      : linear_(padded(capacity), 0),
+        log_weights_(Vec::Zero(padded(capacity))),
+        weights_(padded(capacity)) {}
 
   /// Redraws the position, within its group, of each row with several effects.
   void update(BlockState& state, const Context& context, BlockTally& tally);

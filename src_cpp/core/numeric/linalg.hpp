@@ -92,7 +92,8 @@ inline void cholesky(Eigen::Map<Mat> a) {
   for (Index j = 0; j < size; ++j) {
     const double least = pivot_floor * a(j, j);
     if (size > 12) {
-      a.col(j).tail(size - j).noalias() -= a.bottomLeftCorner(size - j, j) * a.row(j).head(j).transpose();
+      a.col(j).tail(size - j).noalias() -=
+          a.bottomLeftCorner(size - j, j) * a.row(j).head(j).transpose();
     } else {
       for (Index i = j; i < size; ++i) {
         double sum = a(i, j);

@@ -21,7 +21,8 @@ int largest_block(const Panel& panel) {
 
 }  // namespace
 
-/// The working memory of one round. It is rebuilt from the state, so rounding errors do not pile up.
+/// The working memory of one round. It is rebuilt from the state, so rounding errors do not pile
+/// up.
 class Chain::Pass {
  public:
   Pass(Chain& chain, const Round& round, Record& record)

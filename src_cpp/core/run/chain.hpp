@@ -39,8 +39,8 @@ class Chain {
   Slab slab_;
   Decomposable covariance_;
   Effects effects_;
-  Index age_ = 0;        ///< Iterations since the start.
-  Index graph_start_;    ///< Until then the responses are treated as independent.
+  Index age_ = 0;      ///< Iterations since the start.
+  Index graph_start_;  ///< Until then the responses are treated as independent.
   std::optional<Record> record_;
 };
 

@@ -1,3 +1,8 @@
 #pragma once
 #include <cstdlib>
-namespace bsur { inline double knob(const char* n, double d) { const char* v = std::getenv(n); return v ? std::atof(v) : d; } }
+namespace bsur {
+inline double knob(const char* n, double d) {
+  const char* v = std::getenv(n);
+  return v ? std::atof(v) : d;
+}
+}  // namespace bsur

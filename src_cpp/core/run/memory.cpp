@@ -34,7 +34,8 @@ bool choose_streaming(const Tables& tables, const Settings& settings) {
                         (8 * n * ((2 * s) + (4 * q))) + (p * ((8 * q) + (n / 4) + (100 * chains))) +
                         (16 * panel * panel) + (2 * draws) + (1e5 * chains);
   const double gram = 8 * p * p;
-  const double stream = (8 * p * (Planner::block_size(settings.layout) + lanes)) + (8 * n * s * chains);
+  const double stream =
+      (8 * p * (Planner::block_size(settings.layout) + lanes)) + (8 * n * s * chains);
 
   const double limit = settings.memory_limit.value_or(available_memory());
   // Holding X'X pays once its set-up costs less than reading X in a few thousand full sweeps.

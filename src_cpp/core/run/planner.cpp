@@ -49,7 +49,8 @@ class Costs {
 
   [[nodiscard]] double coefficients(const Plan& plan) const {
     const int size = length(plan.panel.predictors);
-    return rest() + (size > 0 ? panel(size) : 0) + (plan.period > 0 ? everything() / plan.period : 0);
+    return rest() + (size > 0 ? panel(size) : 0) +
+           (plan.period > 0 ? everything() / plan.period : 0);
   }
 
   [[nodiscard]] double graph(const GraphEffort& effort) const {
@@ -88,7 +89,8 @@ JumpPlan plan_jumps(const Review& review) {
   for (int k = 0; k < covariance.cols() && covariance.cols() > 1; ++k) {
     const Vec strength = (covariance.col(k).cwiseProduct(unit) * unit[k]).cwiseAbs();
     std::vector<int> partners = ranking(strength);
-    partners.resize(strength[partners[1]] < 0.3 ? 0 : std::min(length(partners), JumpPlan::most_cells));
+    partners.resize(strength[partners[1]] < 0.3 ? 0
+                                                : std::min(length(partners), JumpPlan::most_cells));
     // Unless all responses fit, the ones that are hardly correlated only add cost.
     if (covariance.cols() > JumpPlan::most_cells) {
       std::erase_if(partners, [&](int l) { return strength[l] < 0.15; });
@@ -102,7 +104,8 @@ JumpPlan plan_jumps(const Review& review) {
 
 Plan Planner::first(const Problem& problem) const {
   Plan plan;
-  if (learned_) plan.graph = {.unsettled = {}, .sweeps = 1, .exchanges = 2 * problem.s(), .period = 1};
+  if (learned_)
+    plan.graph = {.unsettled = {}, .sweeps = 1, .exchanges = 2 * problem.s(), .period = 1};
   const Costs costs(problem, problem.s(), problem.s());
   plan.cost = costs.coefficients(plan) + (learned_ ? costs.graph(plan.graph) : 0);
   return plan;
@@ -132,7 +135,8 @@ void Planner::weigh_predictors(const Problem& problem, const Review& review, Wor
   Vec fresh = (capped.square() * knob("PROXY", 1)).rowwise().sum();
   if (measured.allFinite()) fresh += knob("MEAS", 0.5) * measured;
 
-  // A close proxy in another block could never take over an effect, so it would never look uncertain.
+  // A close proxy in another block could never take over an effect, so it would never look
+  // uncertain.
   std::vector<int> strong = ranking(pip.rowwise().maxCoeff());
   const auto weak = [&](int j) { return pip.row(j).maxCoeff() < 0.2; };
   strong.erase(std::find_if(strong.begin(), strong.end(), weak), strong.end());
@@ -180,8 +184,9 @@ void Planner::choose_panel(const Problem& problem, const Review& review, Workers
     const double ideal = std::sqrt(inside * costs.everything() / (outside * each));
     const double longest = 4 + (2 * costs.everything() / each);
     const int period = size == p ? 0 : static_cast<int>(std::clamp(ideal, 1.0, longest) + 0.5);
-    const double product = size == p ? total * each
-                                     : (inside + (outside * period)) * (each + (costs.everything() / period));
+    const double product =
+        size == p ? total * each
+                  : (inside + (outside * period)) * (each + (costs.everything() / period));
     if (product < best) {
       best = product;
       best_size = size;
@@ -191,7 +196,8 @@ void Planner::choose_panel(const Problem& problem, const Review& review, Workers
   order.resize(best_size);
   std::sort(order.begin(), order.end());
   const double chance = 4.5 / std::sqrt(problem.responses.freedom);
-  plan.panel = arrange(problem.gram(order, workers), std::clamp(chance, knob("LINK", 0.3), 0.9), block_size_);
+  plan.panel = arrange(problem.gram(order, workers), std::clamp(chance, knob("LINK", 0.3), 0.9),
+                       block_size_);
   for (int& place : plan.panel.predictors) place = order[place];
 }
 
@@ -229,7 +235,8 @@ void Planner::choose_graph_effort(const Problem& problem, const Plan& last, cons
   GraphEffort& effort = plan.graph;
   for (int b = 0; b < problem.s(); ++b) {
     for (int a = 0; a < b; ++a) {
-      if (pair_uncertainty_[pair_index(a, b)] > knob("PAIR", 0.01)) effort.unsettled.emplace_back(a, b);
+      if (pair_uncertainty_[pair_index(a, b)] > knob("PAIR", 0.01))
+        effort.unsettled.emplace_back(a, b);
     }
   }
   effort.exchanges = 1 + static_cast<int>(knob("EXCH", 0.25) * length(effort.unsettled));

@@ -26,9 +26,11 @@ class Planner {
 
  private:
   void weigh_predictors(const Problem& problem, const Review& review, Workers& workers);
-  void choose_panel(const Problem& problem, const Review& review, Workers& workers, Plan& plan) const;
+  void choose_panel(const Problem& problem, const Review& review, Workers& workers,
+                    Plan& plan) const;
   void choose_row_sweeps(const Problem& problem, const Review& review, Plan& plan);
-  void choose_graph_effort(const Problem& problem, const Plan& last, const Review& review, Plan& plan);
+  void choose_graph_effort(const Problem& problem, const Plan& last, const Review& review,
+                           Plan& plan);
 
   std::optional<Index> panel_size_;
   int block_size_;
@@ -36,9 +38,9 @@ class Planner {
   Vec uncertainty_;       ///< Per predictor: about the variance that one visit adds.
   Vec pair_uncertainty_;  ///< The same per pair of responses.
   Vec row_effort_;
-  std::set<int> searched_;  ///< Predictors whose proxies are known.
+  std::set<int> searched_;                    ///< Predictors whose proxies are known.
   std::vector<std::pair<int, int>> proxies_;  ///< A predictor, and a proxy in another block.
-  double share_ = 0.2;  ///< Time for the graph, over time for all else.
+  double share_ = 0.2;                        ///< Time for the graph, over time for all else.
 };
 
 }  // namespace bsur

@@ -82,7 +82,8 @@ void report_draws(const Review& review, const Units& units, Result& result) {
       append(draws.coef, draw.effects, [&](const Effect& e) { return units.coef(e); });
       append(draws.precision, draw.precision, [&](const Effect& e) { return units.precision(e); });
       const Mat fixed = units.fixed(draw);
-      draws.fixed.values.insert(draws.fixed.values.end(), fixed.data(), fixed.data() + fixed.size());
+      draws.fixed.values.insert(draws.fixed.values.end(), fixed.data(),
+                                fixed.data() + fixed.size());
       ++draws.fixed.cols;
       for (int i = 0; i < length(draw.readings); ++i) {
         result.traces[i].draws.push_back(draw.readings[i]);

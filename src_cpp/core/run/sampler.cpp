@@ -34,9 +34,9 @@ void check(const Settings& settings) {
   require(settings.memory_limit.value_or(1) > 0, "memory_limit must be positive");
   require(layout.block_size.value_or(1) >= 1 && layout.block_size.value_or(1) <= 2048,
           "block_size must be from 1 to 2048");
-  require(layout.panel_size.value_or(0) >= 0 &&
-              layout.panel_size.value_or(0) <= Planner::largest_panel,
-          "panel_size must be from 0 to ", Planner::largest_panel);
+  require(
+      layout.panel_size.value_or(0) >= 0 && layout.panel_size.value_or(0) <= Planner::largest_panel,
+      "panel_size must be from 0 to ", Planner::largest_panel);
 }
 
 void check(const Run& run) {
@@ -75,7 +75,8 @@ struct State {
         wishart(model.covariance, tables.responses),
         planner(settings.layout, wishart.learned) {
     positive("slab", model.slab, {1, 1});
-    for (int chain = 0; chain < settings.chains; ++chain) randoms.emplace_back(settings.seed, chain);
+    for (int chain = 0; chain < settings.chains; ++chain)
+      randoms.emplace_back(settings.seed, chain);
     priors = std::visit(
         [&](const auto& spec) {
           return make_priors(spec, tables.predictors.cols(), tables.responses.cols(), randoms);
@@ -152,7 +153,15 @@ class Call {
       state_.tune += size;
       state_.window = size;
       const Review& window = review();
-      if (knob("VERBOSE", 0) > 0) std::fprintf(stderr, "warm %ld t=%.2f work=%.2f P=%d blocks=%d period=%d pairs=%d sweeps=%d gperiod=%d err %.3f %.3f m=%.1f E=%.1f short %.1f\n", size, elapsed(), work_, panel_->size(), panel_->blocks(), state_.plan.period, length(state_.plan.graph.unsettled), state_.plan.graph.sweeps, state_.plan.graph.period, window.inclusion_error, window.edge_error, window.inclusion.mean.sum(), window.edges.mean.sum(), window.shortfall(default_tolerance));
+      if (knob("VERBOSE", 0) > 0)
+        std::fprintf(stderr,
+                     "warm %ld t=%.2f work=%.2f P=%d blocks=%d period=%d pairs=%d sweeps=%d "
+                     "gperiod=%d err %.3f %.3f m=%.1f E=%.1f short %.1f\n",
+                     size, elapsed(), work_, panel_->size(), panel_->blocks(), state_.plan.period,
+                     length(state_.plan.graph.unsettled), state_.plan.graph.sweeps,
+                     state_.plan.graph.period, window.inclusion_error, window.edge_error,
+                     window.inclusion.mean.sum(), window.edges.mean.sum(),
+                     window.shortfall(default_tolerance));
       const bool settled = !first && window.shortfall(default_tolerance) <=
                                          std::pow(settled_error / default_tolerance, 2);
       const bool spent = work_ > work_budget / 6 || state_.tune > most_iterations / 6 ||
@@ -189,7 +198,14 @@ class Call {
       planned_ = std::max(planned_, done + step);
       advance(static_cast<Index>(step), done == 0 ? 8 : 1);
       const double shortfall = review().shortfall(state_.tolerance);
-      if (knob("VERBOSE", 0) > 0) std::fprintf(stderr, "samp %ld t=%.2f work=%.2f P=%d blocks=%d period=%d pairs=%d sweeps=%d gperiod=%d err %.3f %.3f short %.1f\n", progress_.iterations, elapsed(), work_, panel_->size(), panel_->blocks(), state_.plan.period, length(state_.plan.graph.unsettled), state_.plan.graph.sweeps, state_.plan.graph.period, review().inclusion_error, review().edge_error, shortfall);
+      if (knob("VERBOSE", 0) > 0)
+        std::fprintf(stderr,
+                     "samp %ld t=%.2f work=%.2f P=%d blocks=%d period=%d pairs=%d sweeps=%d "
+                     "gperiod=%d err %.3f %.3f short %.1f\n",
+                     progress_.iterations, elapsed(), work_, panel_->size(), panel_->blocks(),
+                     state_.plan.period, length(state_.plan.graph.unsettled),
+                     state_.plan.graph.sweeps, state_.plan.graph.period, review().inclusion_error,
+                     review().edge_error, shortfall);
       if (shortfall <= 1) {
         stop_ = Stop::tolerance;
         return;
@@ -206,13 +222,16 @@ class Call {
     const Plan& plan = state_.plan;
     const int chains = state_.settings.chains;
     const double cost = plan.cost * chains;
-    Index each = std::min((iterations + rounds - 1) / rounds,
-                          std::max<Index>({static_cast<Index>(longest_round / cost), plan.period, 8}));
-    if (run_.max_time) each = std::min(each, std::max<Index>(4, static_cast<Index>(*run_.max_time / 8 / cost)));
+    Index each =
+        std::min((iterations + rounds - 1) / rounds,
+                 std::max<Index>({static_cast<Index>(longest_round / cost), plan.period, 8}));
+    if (run_.max_time)
+      each = std::min(each, std::max<Index>(4, static_cast<Index>(*run_.max_time / 8 / cost)));
     review_.reset();
     for (Index done = 0; done < iterations; done += each) {
-      const Round round{problem_, plan, *panel_, state_.stage, chains,
-                        std::min(each, iterations - done), workers_};
+      const Round round{problem_,     plan,   *panel_,
+                        state_.stage, chains, std::min(each, iterations - done),
+                        workers_};
       workers_.all(chains, [&](int chain) { state_.chains[chain].advance(round); });
       work_ += cost * static_cast<double>(round.iterations);
       progress_.iterations += round.iterations;

@@ -8,8 +8,9 @@
 namespace bsur {
 namespace {
 
-/// With x = scale * |value|, the sum of log max(0, 1 - x) over positive values and of log min(1, 1 / x)
-/// over negative ones, which mark included cells. Logarithms are taken only to avoid underflow.
+/// With x = scale * |value|, the sum of log max(0, 1 - x) over positive values and of log min(1, 1
+/// / x) over negative ones, which mark included cells. Logarithms are taken only to avoid
+/// underflow.
 double log_clipped_product(const Vec& values, double scale) {
   using Run = Eigen::Array<double, lanes, 1>;
   constexpr Index together = Index{16} * lanes;
@@ -34,8 +35,8 @@ double log_clipped_product(const Vec& values, double scale) {
   return log_sum + std::log(product);
 }
 
-/// By default b in o_k ~ Beta(a, b) is learned, as `least` plus an exponential. Responses then share
-/// their evidence on how dense the model is, and pure noise leaves it nearly empty.
+/// By default b in o_k ~ Beta(a, b) is learned, as `least` plus an exponential. Responses then
+/// share their evidence on how dense the model is, and pure noise leaves it nearly empty.
 struct Pooling {
   double least;
   double mean_excess;
@@ -43,8 +44,16 @@ struct Pooling {
 
 class HotspotPrior final : public SelectionPrior {
  public:
-  HotspotPrior(int p, int s, Hyperparameters o, std::optional<Pooling> pooling, Hyperparameters pi, Random& random)
-      : SelectionPrior(p, s), o_prior_(o), pooling_(pooling), pi_prior_(pi), o_(s), pi_(Vec::Zero(padded(p))), members_(s), signed_o_(Vec::Zero(padded(s))) {
+  HotspotPrior(int p, int s, Hyperparameters o, std::optional<Pooling> pooling, Hyperparameters pi,
+               Random& random)
+      : SelectionPrior(p, s),
+        o_prior_(o),
+        pooling_(pooling),
+        pi_prior_(pi),
+        o_(s),
+        pi_(Vec::Zero(padded(p))),
+        members_(s),
+        signed_o_(Vec::Zero(padded(s))) {
     for (double& entry : o_) entry = expit(random.normal() - std::log(default_odds_against(p)));
     summarize_o();
     for (double& entry : pi_.head(p)) {
@@ -71,7 +80,8 @@ class HotspotPrior final : public SelectionPrior {
     const double* const o = o_.data();
     std::fill(out + s_, out + padded(s_), 1);
 #pragma omp simd
-    for (int k = 0; k < s_; ++k) out[k] = static_cast<float>(o[k] * pi / std::max(1 - (o[k] * pi), 1e-30));
+    for (int k = 0; k < s_; ++k)
+      out[k] = static_cast<float>(o[k] * pi / std::max(1 - (o[k] * pi), 1e-30));
     Eigen::Map<Eigen::ArrayXf> odds(out, padded(s_));
     odds = odds.max(1e-37F).log();
 #pragma omp simd
@@ -270,8 +280,9 @@ class HotspotPrior final : public SelectionPrior {
     square_total_ = o_.squaredNorm();
     log_o_ = o_.array().log();
     const auto rate = b + (total_ - o_.array()).max(0.0);
-    lone_odds_ = (log_o_.array() + std::log(a) + (a * std::log(b + total_)) - ((a + 1) * rate.log()))
-                     .cast<float>();
+    lone_odds_ =
+        (log_o_.array() + std::log(a) + (a * std::log(b + total_)) - ((a + 1) * rate.log()))
+            .cast<float>();
   }
 
   void flipped(Cell cell, int change) override {
@@ -288,7 +299,7 @@ class HotspotPrior final : public SelectionPrior {
   std::optional<Pooling> pooling_;
   Hyperparameters pi_prior_;
   Vec o_;
-  Vec pi_;  ///< Padded with zeros.
+  Vec pi_;                                 ///< Padded with zeros.
   std::vector<std::vector<int>> members_;  ///< Each response's included predictors.
   int turn_ = 0;
 

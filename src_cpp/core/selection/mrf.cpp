@@ -25,7 +25,9 @@ class MrfPrior final : public SelectionPrior {
   [[nodiscard]] bool links_predictors() const override { return true; }
 
  private:
-  [[nodiscard]] Index index(Cell cell) const { return cell.predictor + (Index{p_} * cell.response); }
+  [[nodiscard]] Index index(Cell cell) const {
+    return cell.predictor + (Index{p_} * cell.response);
+  }
 
   void flipped(Cell cell, int change) override {
     for (Index i = links_->start[index(cell)]; i < links_->start[index(cell) + 1]; ++i) {

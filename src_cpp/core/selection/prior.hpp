@@ -65,7 +65,8 @@ class SelectionPrior {
 
   /// Flips a cell unconditionally.
   void flip(Cell cell) {
-    const int change = (included_[(Index{cell.predictor} * s_) + cell.response] ^= 1U) != 0 ? 1 : -1;
+    const int change =
+        (included_[(Index{cell.predictor} * s_) + cell.response] ^= 1U) != 0 ? 1 : -1;
     row_size_[cell.predictor] += change;
     size_ += change;
     flipped(cell, change);

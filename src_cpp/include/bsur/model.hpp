@@ -56,7 +56,8 @@ struct Covariance {
 struct Model {
   Selection selection;
   Covariance covariance;
-  std::optional<Hyperparameters> slab;  ///< Inverse gamma, for a normal slab; empty for the mixture.
+  std::optional<Hyperparameters>
+      slab;  ///< Inverse gamma, for a normal slab; empty for the mixture.
   bool standardize = true;
 };
 
