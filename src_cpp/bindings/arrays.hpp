@@ -20,6 +20,15 @@ std::vector<T> to_vector(const Flat<T>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
+/// An array that may be None, which gives no entries.
+template <typename T>
+using Array = std::optional<Flat<T>>;
+
+template <typename T>
+std::vector<T> to_vector(const Array<T>& array) {
+  return array ? to_vector(*array) : std::vector<T>();
+}
+
 inline Scalar scalar_of(const py::dtype& type) {
   if (type.equal(py::dtype::of<double>())) return Scalar::float64;
   if (type.equal(py::dtype::of<float>())) return Scalar::float32;
@@ -49,10 +58,9 @@ struct HeldTable {
 };
 
 inline HeldTable hold(std::vector<py::array> parts, std::vector<std::string> names,
-                      const std::optional<Flat<Index>>& rows) {
-  HeldTable held{{{}, std::move(names), {}}, std::move(parts)};
+                      const Array<Index>& rows) {
+  HeldTable held{{{}, std::move(names), to_vector(rows)}, std::move(parts)};
   for (const py::array& part : held.arrays) held.table.parts.push_back(view_of(part));
-  if (rows) held.table.rows = to_vector(*rows);
   return held;
 }
 

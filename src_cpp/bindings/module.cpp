@@ -21,11 +21,8 @@ using Count = std::optional<Index>;
 /// A sampler with the arrays that it views.
 class Session {
  public:
-  Session(const HeldTable& predictors, const HeldTable& responses, const HeldTable& covariates,
-          std::vector<std::string> samples, Model model, const Settings& settings)
-      : held_{predictors.arrays, responses.arrays, covariates.arrays},
-        sampler_({predictors.table, responses.table, covariates.table, std::move(samples)},
-                 std::move(model), settings) {}
+  Session(Data data, std::vector<py::array> held, Model model, const Settings& settings)
+      : held_(std::move(held)), sampler_(std::move(data), std::move(model), settings) {}
 
   py::dict run(Count draws, Number tolerance, Number max_time, std::optional<int> cores,
                const py::object& on_progress) {
@@ -56,10 +53,45 @@ class Session {
   }
 
  private:
-  std::vector<std::vector<py::array>> held_;
+  std::vector<py::array> held_;
   Sampler sampler_;
   std::mutex running_;
 };
+
+struct HeldEffect {
+  std::string name;
+  Array<std::int32_t> level;
+  Array<double> design;
+};
+
+std::unique_ptr<Session> open_session(const HeldTable& predictors, const HeldTable& responses,
+                                      const HeldTable& covariates,
+                                      std::vector<std::string> sample_names, Model model,
+                                      const Settings& settings, const Array<double>& weights,
+                                      Count samples, const Array<std::uint8_t>& in_equation,
+                                      const Array<double>& restrictions,
+                                      const Array<double>& restriction_values,
+                                      const std::vector<HeldEffect>& random_effects) {
+  Data data{predictors.table,
+            responses.table,
+            covariates.table,
+            std::move(sample_names),
+            to_vector(weights),
+            {to_vector(in_equation), to_vector(restrictions), to_vector(restriction_values)},
+            {},
+            samples};
+  std::vector<py::array> held;
+  for (const HeldTable* table : {&predictors, &responses, &covariates}) {
+    held.insert(held.end(), table->arrays.begin(), table->arrays.end());
+  }
+  for (const auto& [name, level, design] : random_effects) {
+    data.random_effects.push_back({name, to_vector(level), {}});
+    if (!design) continue;
+    held.push_back(*design);
+    data.random_effects.back().design.parts.push_back(view_of(*design));
+  }
+  return std::make_unique<Session>(std::move(data), std::move(held), std::move(model), settings);
+}
 
 void bind_model(py::module_& m) {
   const py::module_local local;  // Every vector level defines these types.
@@ -96,10 +128,14 @@ void bind_sampler(py::module_& m) {
   py::class_<Settings>(m, "Settings", local)
       .def(py::init<std::uint64_t, int, Count, Number, Layout>(), "seed"_a, "chains"_a, "tune"_a,
            "memory_limit"_a, "layout"_a);
+  py::class_<HeldEffect>(m, "RandomEffect", local)
+      .def(py::init<std::string, Array<std::int32_t>, Array<double>>(), "name"_a,
+           "level"_a = py::none(), "design"_a = py::none());
   py::class_<Session>(m, "Sampler", local)
-      .def(py::init<const HeldTable&, const HeldTable&, const HeldTable&, std::vector<std::string>,
-                    Model, const Settings&>(),
-           "predictors"_a, "responses"_a, "covariates"_a, "sample_names"_a, "model"_a, "settings"_a)
+      .def(py::init(&open_session), "predictors"_a, "responses"_a, "covariates"_a, "sample_names"_a,
+           "model"_a, "settings"_a, "weights"_a = py::none(), "samples"_a = py::none(),
+           "in_equation"_a = py::none(), "restrictions"_a = py::none(),
+           "restriction_values"_a = py::none(), "random_effects"_a = py::list())
       .def("run", &Session::run, "draws"_a, "tolerance"_a, "max_time"_a, "cores"_a,
            "on_progress"_a);
 }

@@ -53,7 +53,7 @@ inline py::dict to_python(SparseDraws d) {
 
 inline py::dict to_python(Draws d) {
   return py::dict(BSUR_TAKE(d, chain), BSUR_TAKE(d, coef), BSUR_TAKE(d, precision),
-                  BSUR_TAKE(d, fixed));
+                  BSUR_TAKE(d, fixed), BSUR_TAKE(d, random));
 }
 
 inline py::list to_python(std::vector<Trace> traces) {
@@ -68,11 +68,11 @@ inline py::list to_python(std::vector<Trace> traces) {
 
 inline py::dict to_python(Result r) {
   return py::dict(BSUR_TAKE(r, pip), BSUR_TAKE(r, edge_prob), BSUR_TAKE(r, coef),
-                  BSUR_TAKE(r, coef_sd), BSUR_TAKE(r, fixed), BSUR_TAKE(r, covariance),
-                  BSUR_TAKE(r, partial_corr), BSUR_TAKE(r, propensity), BSUR_TAKE(r, traces),
-                  BSUR_TAKE(r, draws), "converged"_a = r.converged, "stop"_a = name(r.stop),
-                  "tolerance"_a = r.tolerance, "tune"_a = r.tune, "iterations"_a = r.iterations,
-                  "warmed_up"_a = r.warmed_up);
+                  BSUR_TAKE(r, coef_sd), BSUR_TAKE(r, fixed), BSUR_TAKE(r, random),
+                  BSUR_TAKE(r, covariance), BSUR_TAKE(r, partial_corr), BSUR_TAKE(r, propensity),
+                  BSUR_TAKE(r, traces), BSUR_TAKE(r, draws), "converged"_a = r.converged,
+                  "stop"_a = name(r.stop), "tolerance"_a = r.tolerance, "tune"_a = r.tune,
+                  "iterations"_a = r.iterations, "warmed_up"_a = r.warmed_up);
 }
 
 #undef BSUR_TAKE

@@ -10,9 +10,11 @@ constexpr int run_columns = 128;
 
 }  // namespace
 
-Design::Design(const Columns& table, const Covariates& covariates, bool standardize,
-               const std::vector<std::string>& sample_names, Workers& workers)
-    : table_(table),
+Design::Design(const Tables& tables, const Covariates& covariates, bool standardize,
+               Workers& workers)
+    : table_(tables.predictors),
+      samples_(tables.samples),
+      covariates_(covariates),
       basis_(covariates.basis),
       middle_(size()),
       reach_(size()),
@@ -20,10 +22,11 @@ Design::Design(const Columns& table, const Covariates& covariates, bool standard
       squares_(size()),
       projected_(basis_.cols(), size()) {
   const std::vector<int> all = sequence(size());
-  std::atomic<bool> ternary = true;
+  std::atomic<bool> ternary = covariates.centred && !samples_.weighted;
   each_run(all, workers, [&](int, Indices run) {
-    if (!find_ranges(run, sample_names)) ternary = false;
+    if (!find_ranges(run)) ternary = false;
   });
+  weighted_ = samples_.weighted;
   std::optional<Ternary> packed;
   if (ternary) packed.emplace(samples(), size());
   each_run(all, workers,
@@ -57,12 +60,13 @@ void Design::read(Indices columns, Index first, MatRef out) const {
       ternary_->read(j, first, {&out(0, i), static_cast<std::size_t>(out.rows())});
     } else {
       out.col(i) = (out.col(i).array() - middle_[j]) * (1 / reach_[j]);
+      if (weighted_) out.col(i).array() *= samples_.roots.segment(first, out.rows()).array();
     }
   }
 }
 
 /// Returns whether the columns hold whole numbers that span at most 2, so that z is ternary.
-bool Design::find_ranges(Indices columns, const std::vector<std::string>& sample_names) {
+bool Design::find_ranges(Indices columns) {
   Vec low = Vec::Constant(length(columns), std::numeric_limits<double>::infinity());
   Vec high = -low;
   bool whole = true;
@@ -70,7 +74,7 @@ bool Design::find_ranges(Indices columns, const std::vector<std::string>& sample
   reach_(columns).setOnes();
   each_tile(columns, [&](Index first, const auto& x) {
     for (int i = 0; i < length(columns); ++i) {
-      require_finite(table_, columns[i], first, x.col(i), sample_names);
+      samples_.require_finite(table_, columns[i], first, x.col(i));
       low[i] = std::min(low[i], x.col(i).minCoeff());
       high[i] = std::max(high[i], x.col(i).maxCoeff());
       whole = whole && (x.col(i).array() - x.col(i).array().rint()).abs().sum() == 0;
@@ -83,6 +87,8 @@ bool Design::find_ranges(Indices columns, const std::vector<std::string>& sample
     // A spread of one rounding error is a constant; the infinite reach reads it as zeros.
     if (reach_[j] <= std::max(4e-16 * std::abs(middle_[j]), 1e-300)) {
       reach_[j] = std::numeric_limits<double>::infinity();
+    } else if (!covariates_.centred) {
+      reach_[j] += std::abs(std::exchange(middle_[j], 0));
     }
   }
   return whole && (high - low).maxCoeff() <= 2;
@@ -93,7 +99,7 @@ void Design::find_spreads(Indices columns, bool standardize, Ternary* packed) {
   Vec square = sum;
   Mat projected = Mat::Zero(basis_.cols(), length(columns));
   each_tile(columns, [&](Index first, const auto& z) {
-    sum += z.colwise().sum();
+    sum.noalias() += z.transpose() * samples_.roots.segment(first, z.rows());
     square += z.colwise().squaredNorm();
     projected.noalias() += basis_.middleRows(first, z.rows()).transpose() * z;
     for (int i = 0; packed != nullptr && i < length(columns); ++i) {
@@ -101,13 +107,14 @@ void Design::find_spreads(Indices columns, bool standardize, Ternary* packed) {
     }
   });
   projected_(Eigen::all, columns) = projected;
-  const auto n = static_cast<double>(samples());
   for (int i = 0; i < length(columns); ++i) {
     const int j = columns[i];
     const double left = square[i] - projected.col(i).squaredNorm();
     factor_[j] = 0;
     if (left > 1e-12 * square[i]) {
-      const double spread = std::sqrt((square[i] - (sum[i] * sum[i] / n)) / (n - 1));
+      const double about_mean = square[i] - std::pow(sum[i] / covariates_.constant_norm, 2);
+      const double spread =
+          std::sqrt(std::max(about_mean, 1e-15 * square[i]) / (samples_.count - 1));
       if (!standardize) require_usable_spread(table_, j, spread * reach_[j]);
       factor_[j] = standardize ? 1 / spread : reach_[j];
     }
@@ -118,7 +125,7 @@ void Design::find_spreads(Indices columns, bool standardize, Ternary* packed) {
 Vec Design::coordinates(int j) const {
   // The basis opens with the constant column, which takes the whole of the offset.
   Vec found = projected_.col(j);
-  found[0] += middle_[j] / reach_[j] / basis_(0, 0);
+  if (covariates_.centred) found[0] += middle_[j] / reach_[j] * covariates_.constant_norm;
   return found * factor_[j];
 }
 

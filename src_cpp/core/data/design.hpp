@@ -1,7 +1,7 @@
 // The candidates on the priors' scale, with the covariates projected out, never held as a matrix.
 //
 // Column j is read as z = (x - middle) / reach, which lies in [-1, 1] at any offset or magnitude.
-// With Q the covariates' basis, the sampler's column is (z - Q Q'z) * factor.
+// With z weighted and Q the covariates' basis, the sampler's column is (z - Q Q'z) * factor.
 #pragma once
 
 #include <optional>
@@ -15,8 +15,7 @@ namespace bsur {
 class Design {
  public:
   /// Both references must outlive the design.
-  Design(const Columns& table, const Covariates& covariates, bool standardize,
-         const std::vector<std::string>& sample_names, Workers& workers);
+  Design(const Tables& tables, const Covariates& covariates, bool standardize, Workers& workers);
 
   [[nodiscard]] Index samples() const { return basis_.rows(); }
   [[nodiscard]] int size() const { return table_.cols(); }
@@ -48,11 +47,14 @@ class Design {
   template <typename Visit>
   void each_tile(Indices columns, Visit visit) const;
   void read(Indices columns, Index first, MatRef out) const;
-  bool find_ranges(Indices columns, const std::vector<std::string>& sample_names);
+  bool find_ranges(Indices columns);
   void find_spreads(Indices columns, bool standardize, Ternary* packed);
 
   const Columns& table_;
+  const Samples& samples_;
+  const Covariates& covariates_;
   const Mat& basis_;
+  bool weighted_ = false;
   Vec middle_;
   Vec reach_;
   Vec factor_;

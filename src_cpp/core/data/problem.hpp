@@ -5,16 +5,6 @@
 
 namespace bsur {
 
-/// The caller's tables, with their shapes checked against each other.
-struct Tables {
-  explicit Tables(Data data);
-
-  Columns predictors;
-  Columns responses;
-  Columns covariates;
-  std::vector<std::string> sample_names;
-};
-
 struct Problem {
   Problem(const Tables& tables, bool standardize, int block_size, bool streamed, Workers& workers);
   Problem(const Problem&) = delete;  // `design` refers to `covariates`

@@ -95,52 +95,6 @@ class GramResiduals final : public AllResiduals {
   GramScores scores_;
 };
 
-/// Keeps U itself and reads X block by block.
-class StreamedResiduals final : public AllResiduals {
- public:
-  StreamedResiduals(const Problem& problem, const Effects& effects)
-      : AllResiduals(problem.everything, effects),
-        design_(problem.design),
-        values_(problem.responses.values) {
-    shift(effects);
-  }
-
-  void load(int index, Mat& out) override {
-    const Block block = panel_.block(index);
-    design_.cross(block.predictors, values_, out.topRows(block.size()));
-    out.middleRows(block.size(), padded(block.size()) - block.size()).setZero();
-  }
-
-  void changed(int block, const Effects& changes) override {
-    Effects global = changes;
-    for (Effect& e : global) e.row += panel_.block(block).begin;
-    shift(global);
-  }
-
-  [[nodiscard]] Mat scores(Indices predictors) const override {
-    Mat found(predictors.size(), values_.cols());
-    design_.cross(predictors, values_, found);
-    return found;
-  }
-
-  [[nodiscard]] Mat products() const override { return values_.transpose() * values_; }
-
- private:
-  void shift(const Effects& changes) override {
-    Effects sorted = changes;
-    std::stable_sort(sorted.begin(), sorted.end(),
-                     [](const Effect& a, const Effect& b) { return a.row < b.row; });
-    Vec column;
-    for (int i = 0; i < length(sorted); ++i) {
-      if (i == 0 || sorted[i].row != sorted[i - 1].row) column = design_.column(sorted[i].row);
-      values_.col(sorted[i].response) -= sorted[i].value * column;
-    }
-  }
-
-  const Design& design_;
-  Mat values_;
-};
-
 }  // namespace
 
 Residuals::Residuals(const Panel& panel, const Effects& effects)
@@ -188,8 +142,57 @@ void AllResiduals::reclaim(const Residuals& inner) {
   shift(changes);
 }
 
-std::unique_ptr<AllResiduals> make_residuals(const Problem& problem, const Effects& effects) {
-  if (problem.everything.streamed()) return std::make_unique<StreamedResiduals>(problem, effects);
+RowResiduals::RowResiduals(const Problem& problem, const Effects& effects, Mat responses)
+    : AllResiduals(problem.everything, effects),
+      design_(problem.design),
+      values_(std::move(responses)) {
+  RowResiduals::shift(effects);
+}
+
+void RowResiduals::load(int index, Mat& out) {
+  const Block block = panel_.block(index);
+  design_.cross(block.predictors, values_, out.topRows(block.size()));
+  out.middleRows(block.size(), padded(block.size()) - block.size()).setZero();
+}
+
+void RowResiduals::changed(int block, const Effects& changes) {
+  Effects global = changes;
+  for (Effect& e : global) e.row += panel_.block(block).begin;
+  shift(global);
+}
+
+Mat RowResiduals::scores(Indices predictors) const {
+  Mat found(predictors.size(), values_.cols());
+  design_.cross(predictors, values_, found);
+  return found;
+}
+
+Mat RowResiduals::products() const { return values_.transpose() * values_; }
+
+void RowResiduals::assign(const Effects& effects) {
+  for (Effects& block : blocks_) block.clear();
+  distribute(panel_, effects, blocks_);
+}
+
+void RowResiduals::shift(const Effects& changes) {
+  Effects sorted = changes;
+  std::stable_sort(sorted.begin(), sorted.end(), [](const Effect& a, const Effect& b) {
+    return std::pair(a.row, a.response) < std::pair(b.row, b.response);
+  });
+  Vec column;
+  double change = 0;
+  for (int i = 0; i < length(sorted); ++i) {
+    const Effect& e = sorted[i];
+    if (i == 0 || e.row != sorted[i - 1].row) column = design_.column(e.row);
+    change += e.value;
+    if (i + 1 < length(sorted) && sorted[i + 1].row == e.row &&
+        sorted[i + 1].response == e.response)
+      continue;
+    values_.col(e.response) -= std::exchange(change, 0) * column;
+  }
+}
+
+std::unique_ptr<AllResiduals> gram_residuals(const Problem& problem, const Effects& effects) {
   return std::make_unique<GramResiduals>(problem, effects);
 }
 

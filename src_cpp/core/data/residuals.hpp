@@ -71,6 +71,28 @@ class AllResiduals : public Residuals {
   Effects lent_;
 };
 
-std::unique_ptr<AllResiduals> make_residuals(const Problem& problem, const Effects& effects);
+/// Keeps U itself and reads X block by block.
+class RowResiduals final : public AllResiduals {
+ public:
+  RowResiduals(const Problem& problem, const Effects& effects, Mat responses);
+
+  void load(int index, Mat& out) override;
+  void changed(int block, const Effects& changes) override;
+  [[nodiscard]] Mat scores(Indices predictors) const override;
+  [[nodiscard]] Mat products() const override;
+
+  /// For moves that change U themselves, and then `assign` the effects that match it.
+  Mat& values() { return values_; }
+  void assign(const Effects& effects);
+
+ private:
+  void shift(const Effects& changes) override;
+
+  const Design& design_;
+  Mat values_;
+};
+
+/// Works from X'X and X'Y, so that nothing depends on the number of samples.
+std::unique_ptr<AllResiduals> gram_residuals(const Problem& problem, const Effects& effects);
 
 }  // namespace bsur

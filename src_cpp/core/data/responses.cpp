@@ -1,85 +1,55 @@
 #include "data/responses.hpp"
 
+#include "data/dependence.hpp"
 #include "numeric/require.hpp"
 
 namespace bsur {
 namespace {
 
-/// A column that keeps less than this share of its variance is a combination of the others.
-constexpr double dependent_share = 1e-12;
-
-/// Centres the columns and gives them unit norm, safely at any magnitude. Constants become 0.
-std::pair<Vec, Vec> normalize(Mat& columns) {
-  Vec mean(columns.cols());
-  Vec norm(columns.cols());
-  for (Index j = 0; j < columns.cols(); ++j) {
-    auto x = columns.col(j).array();
-    const double middle = (x.minCoeff() / 2) + (x.maxCoeff() / 2);
-    const double reach = (x.maxCoeff() / 2) - (x.minCoeff() / 2);
-    if (reach <= 4e-16 * std::abs(middle)) {
-      mean[j] = middle;
-      norm[j] = 0;
-      x = 0;
-      continue;
-    }
-    x = (x - middle) / reach;
-    const double centre = x.mean();
-    x -= centre;
-    const double spread = x.matrix().norm();
-    x /= spread;
-    mean[j] = middle + (reach * centre);
-    norm[j] = reach * spread;
-  }
-  return {mean, norm};
+Mat observed_columns(const Covariates& covariates, Indices own, Indices gaps) {
+  Mat columns(covariates.basis.rows(), covariates.basis.cols() + length(own));
+  columns << covariates.basis, covariates.specific(Eigen::all, own);
+  columns(gaps, Eigen::all).setZero();
+  return columns;
 }
 
-Mat read_finite(const Columns& table, Index samples, const std::vector<std::string>& names) {
-  Mat values = table.cols() == 0 ? Mat(samples, 0) : table.read_all();
-  for (int j = 0; j < table.cols(); ++j) require_finite(table, j, 0, values.col(j), names);
-  return values;
-}
-
-/// Such responses make the likelihood unbounded. With more responses than degrees of freedom
-/// dependence is the normal state, and only copies are refused.
-void require_independent(const Columns& table, const Mat& correlation, double freedom) {
-  const int count = table.cols();
-  for (int k = 0; k < count; ++k) {
-    for (int l = 0; l < k; ++l) {
-      if (1 - (correlation(l, k) * correlation(l, k)) > dependent_share) continue;
-      throw InputError(message(table.describe(k), " is a copy of ", table.describe(l),
-                               ", up to units and covariates; linearly dependent responses make "
-                               "the likelihood unbounded, so drop one"));
+/// Lists the missing rows and fills them with an observed value, which leaves the range as it is.
+std::vector<int> fill_gaps(const Tables& tables, int k, Eigen::Ref<Vec> column) {
+  std::vector<int> gaps;
+  double observed = 0;
+  for (int i = 0; i < length(column); ++i) {
+    if (std::isnan(column[i])) {
+      gaps.push_back(i);
+    } else {
+      observed = column[i];
     }
   }
-  if (count > freedom) return;
-  Square storage;
-  auto factor = storage.sized(count) = correlation;
-  cholesky(factor);
-  for (int k = 0; k < count; ++k) {
-    if (factor(k, k) * factor(k, k) > dependent_share) continue;
-    Vec weights = factor.row(k).head(k);
-    solve_upper(factor, weights.data(), k);
-    std::string others;
-    for (int l = 0; l < k && others.size() < 300; ++l) {
-      if (std::abs(weights[l]) > 1e-5) others += (others.empty() ? "" : ", ") + table.describe(l);
-    }
-    throw InputError(message(table.describe(k), " is a linear combination of ", others,
-                             "; linearly dependent responses make the likelihood unbounded, so "
-                             "drop one"));
+  if (length(gaps) == length(column)) {
+    throw InputError(tables.responses.describe(k) + " has no observed value");
   }
+  require(gaps.empty() || tables.samples.count == static_cast<double>(column.size()),
+          "missing responses need the samples' own rows");
+  column(gaps).setConstant(std::isfinite(observed) ? observed : 0);
+  tables.samples.require_finite(tables.responses, k, 0, column);
+  return gaps;
 }
 
 }  // namespace
 
-void require_finite(const Columns& table, int column, Index first,
-                    const Eigen::Ref<const Vec>& values, const std::vector<std::string>& samples) {
-  if ((values * 0).sum() == 0) return;
-  Index i = 0;
-  while (std::isfinite(values[i])) ++i;
-  const Index row = first + i;
-  throw InputError(message(table.describe(column), " has ",
-                           std::isnan(values[i]) ? "a missing value (NaN)" : "an infinite value",
-                           " in row ", samples.empty() ? message(row) : "'" + samples[row] + "'"));
+ObservedTerms::ObservedTerms(const Covariates& covariates, Indices own, Indices gaps)
+    : gaps_(gaps),
+      columns_(observed_columns(covariates, own, gaps)),
+      whitener_(columns_.transpose() * columns_) {}
+
+Mat ObservedTerms::regress(MatRef values) const {
+  values(gaps_, Eigen::all).setZero();
+  Mat coefficients = Mat::Zero(columns_.cols(), values.cols());
+  for (int pass = 0; pass < 2; ++pass) {  // The second mends the normal equations' rounding.
+    const Mat step = whitener_.solve(columns_.transpose() * values);
+    values.noalias() -= columns_ * step;
+    coefficients += step;
+  }
+  return coefficients;
 }
 
 void require_usable_spread(const Columns& table, int column, double spread) {
@@ -88,57 +58,60 @@ void require_usable_spread(const Columns& table, int column, double spread) {
                            "; rescale it or standardize the data"));
 }
 
-Covariates::Covariates(const Columns& table, Index samples,
-                       const std::vector<std::string>& sample_names) {
-  Mat values = read_finite(table, samples, sample_names);
-  const auto [mean, norm] = normalize(values);
-  Mat directions(table.cols(), 0);  // values * directions is orthonormal
-  if (table.cols() > 0) {
-    const Eigen::HouseholderQR<Mat> qr(values);
-    const Mat triangle =
-        qr.matrixQR().topRows(std::min(samples, values.cols())).triangularView<Eigen::Upper>();
-    const Eigen::JacobiSVD<Mat, Eigen::NoQRPreconditioner> svd(
-        Mat::Identity(values.cols(), triangle.rows()) * triangle, Eigen::ComputeFullV);
-    const Index rank = (svd.singularValues().array() > 1e-9).count();
-    directions =
-        svd.matrixV().leftCols(rank) * svd.singularValues().head(rank).cwiseInverse().asDiagonal();
-  }
-  const Index rank = directions.cols();
-  const double constant = 1 / std::sqrt(static_cast<double>(samples));
-  Mat rough(samples, 1 + rank);
-  rough << Vec::Constant(samples, constant), values * directions;
-  to_coefficients = Mat::Zero(1 + table.cols(), 1 + rank);
-  to_coefficients(0, 0) = constant;
-  for (int j = 0; j < table.cols(); ++j) {
-    if (norm[j] == 0) continue;
-    to_coefficients.row(1 + j).tail(rank) = directions.row(j) / norm[j];
-    to_coefficients.row(0) -= mean[j] * to_coefficients.row(1 + j);
-  }
-  // Nearly dependent covariates leave `rough` orthonormal to a few digits only.
-  const Eigen::LLT<Mat> overlap(rough.transpose() * rough);
-  const Mat polish = overlap.matrixU().solve(Mat::Identity(1 + rank, 1 + rank));
-  basis = rough * polish;
-  to_coefficients *= polish;
-}
-
-Responses::Responses(const Columns& table, const Covariates& covariates, bool standardize,
-                     const std::vector<std::string>& sample_names)
-    : values(read_finite(table, table.rows(), sample_names)),
-      scale(Vec::Ones(table.cols())),
-      freedom(static_cast<double>(table.rows() - covariates.basis.cols())) {
-  require(freedom >= 2, "too few samples: ", table.rows(), " rows for ", covariates.basis.cols(),
+Responses::Responses(const Tables& tables, const Covariates& covariates, bool standardize)
+    : own(tables.responses.cols()),
+      values(tables.responses.read_all()),
+      variances(values.cols()),
+      scale(Vec::Ones(values.cols())),
+      freedom(tables.samples.count - static_cast<double>(covariates.basis.cols())) {
+  const Columns& table = tables.responses;
+  const Index rank = covariates.basis.cols();
+  require(freedom >= 2, "too few samples: ", tables.samples.count, " rows for ", rank,
           " always-included terms (the intercept and covariates); at least 2 more are needed");
-  const auto [mean, norm] = normalize(values);
-  coordinates = covariates.basis.transpose() * values;
-  values.noalias() -= covariates.basis * coordinates;
-  coordinates *= norm.asDiagonal();
-  coordinates += covariates.basis.colwise().sum().transpose() * mean.transpose();
   for (int k = 0; k < table.cols(); ++k) {
+    gaps.push_back(fill_gaps(tables, k, values.col(k)));
+    if (values.col(k).minCoeff() == values.col(k).maxCoeff() && values.rows() > 1) {
+      throw InputError(table.describe(k) + " is constant");
+    }
+    for (int j = 0; j < length(tables.specific); ++j) {
+      if (tables.includes(tables.specific[j], k)) own[k].push_back(j);
+    }
+  }
+  const auto [mean, norm] = normalize(values, tables.samples, covariates.centred);
+  const Mat coordinates = covariates.basis.transpose() * values;
+  values.noalias() -= covariates.basis * coordinates;
+  fitted = covariates.to_coefficients * coordinates;
+
+  Vec spare = Vec::Constant(table.cols(), freedom);
+  const auto regress = [&](int k, Indices terms) {
+    const ObservedTerms equation(covariates, terms, gaps[k]);
+    const Vec found = equation.regress(values.col(k));
+    fitted.col(k) += covariates.to_coefficients * found.head(rank);
+    fitted.col(k) +=
+        Mat(covariates.specific_to_coefficients(Eigen::all, terms)) * found.tail(length(terms));
+    spare[k] = tables.samples.count - static_cast<double>(length(gaps[k]) + equation.rank());
+  };
+  const auto require_left = [&](int k) {
     if (norm[k] == 0) throw InputError(table.describe(k) + " is constant");
-    const double left = values.col(k).norm();
-    if (left < 1e-10)
+    if (spare[k] < 2) {
+      throw InputError(message("too few samples: ", table.describe(k), " has ",
+                               tables.samples.count - length(gaps[k]),
+                               " observed values, and needs 2 more than its equation has terms"));
+    }
+    if (values.col(k).norm() < 1e-10) {
       throw InputError(table.describe(k) + " is explained exactly by the covariates");
-    const double spread = norm[k] * left / std::sqrt(freedom);
+    }
+  };
+  for (int k = 0; k < table.cols(); ++k) {
+    if (!gaps[k].empty()) regress(k, {});
+    require_left(k);
+  }
+  require_independent(table, values, gaps, covariates.basis, tables.samples.count);
+
+  for (int k = 0; k < table.cols(); ++k) {
+    if (!own[k].empty()) regress(k, own[k]);
+    require_left(k);
+    const double spread = norm[k] * values.col(k).norm() / std::sqrt(spare[k]);
     if (!standardize) require_usable_spread(table, k, spread);
     if (!(spread > 1e-153 && spread < 1e153)) {
       throw InputError(message(table.describe(k), " has a standard deviation of ", spread,
@@ -146,10 +119,11 @@ Responses::Responses(const Columns& table, const Covariates& covariates, bool st
     }
     if (standardize) scale[k] = spread;
     values.col(k) *= norm[k] / scale[k];
+    variances[k] = (spread / scale[k]) * (spread / scale[k]);
   }
+  fitted *= norm.asDiagonal();
+  fitted.row(0) += mean;
   products = values.transpose() * values;
-  const Vec unit = products.diagonal().cwiseSqrt().cwiseInverse();
-  require_independent(table, unit.asDiagonal() * products * unit.asDiagonal(), freedom);
 }
 
 }  // namespace bsur

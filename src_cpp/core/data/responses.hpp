@@ -1,33 +1,40 @@
-// The responses, checked and scaled, with the intercept and the covariates projected out.
+// The responses, checked and scaled, as residuals of least squares on their own equations.
 #pragma once
 
-#include "data/columns.hpp"
+#include "data/covariates.hpp"
+#include "numeric/whitener.hpp"
 
 namespace bsur {
 
-/// Refuses an infinity or NaN in `values`, which holds the rows of a column from `first` on.
-void require_finite(const Columns& table, int column, Index first,
-                    const Eigen::Ref<const Vec>& values, const std::vector<std::string>& samples);
+/// One equation's terms on the rows where its response is observed.
+class ObservedTerms {
+ public:
+  /// `own` lists columns of `covariates.specific`.
+  ObservedTerms(const Covariates& covariates, Indices own, Indices gaps);
 
-/// The space spanned by the intercept and the covariates, which may be rank deficient.
-struct Covariates {
-  Covariates(const Columns& table, Index samples, const std::vector<std::string>& sample_names);
+  [[nodiscard]] Index rank() const { return whitener_.range.cols(); }
 
-  Mat basis;  ///< Orthonormal columns.
-  /// From coordinates in the basis to the intercept and the coefficients. Of all that fit equally,
-  /// these have the least norm on standardised covariates.
-  Mat to_coefficients;
+  /// Leaves residuals, with 0 in the gaps. Returns the coefficients of the basis, then of `own`.
+  Mat regress(MatRef values) const;
+
+ private:
+  Indices gaps_;
+  Mat columns_;
+  Whitener whitener_;
 };
 
 struct Responses {
-  Responses(const Columns& table, const Covariates& covariates, bool standardize,
-            const std::vector<std::string>& sample_names);
+  Responses(const Tables& tables, const Covariates& covariates, bool standardize);
 
-  Mat values;       ///< Y on the priors' scale, orthogonal to the covariates.
-  Mat products;     ///< Y'Y of those values.
-  Vec scale;        ///< User units per unit of `values`.
-  Mat coordinates;  ///< What was projected out, in the covariates' basis and user units.
-  double freedom;   ///< Samples, less the rank of the intercept and the covariates.
+  std::vector<std::vector<int>> gaps;  ///< Each response's missing rows.
+  std::vector<std::vector<int>> own;   ///< Each response's columns of `Covariates::specific`.
+
+  Mat values;      ///< On the priors' scale, orthogonal to the common terms, and 0 in the gaps.
+  Mat products;    ///< Y'Y of those values.
+  Vec variances;   ///< Of the observed ones.
+  Vec scale;       ///< User units per unit of `values`.
+  Mat fitted;      ///< The least squares coefficients, terms x responses, in user units.
+  double freedom;  ///< Samples, less the rank of the common terms.
 };
 
 /// Without standardisation, squares and products of spreads beyond this would overflow.

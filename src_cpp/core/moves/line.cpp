@@ -12,18 +12,15 @@ Line::Line(int capacity)
       scores_(Vec::Zero(padded(capacity))),
       informations_(scores_),
       values_(scores_),
+      unused_estimates_(scores_),
       weights_(padded(capacity)),
       probabilities_(padded(capacity)) {}
 
-void Line::update_column(BlockState& state, int response, const Context& context,
-                         BlockTally& tally) {
+void Line::select_column(const Block& block, int response, const Effects& effects,
+                         const Context& context, double* estimates) {
   along_row_ = false;
   fixed_ = response;
-  const Effects& effects = state.effects(response);
-  state.begin_gradient(context.precision, response, 0, sum_);
-  begin(state.block(), context.precision(response, response), effects, context);
-
-  double* const estimates = &tally.inclusion(0, response);
+  begin(block, context.precision(response, response), effects, context);
   movers_.clear();
   for (const Effect& effect : effects) {
     if (block_.group(effect.row).size > 1) movers_.push_back(effect.row);
@@ -31,7 +28,22 @@ void Line::update_column(BlockState& state, int response, const Context& context
   context.random.shuffle(movers_);  // An order that followed the places would depend on the state.
   for (const int place : movers_) relocate(place, context, estimates);
   sweep(context, estimates);
+}
 
+const Effects& Line::update_alone(const Block& block, int response, const Effects& effects,
+                                  const Vec& scores, const Context& context) {
+  sum_.clear();
+  sum_.add(scores.data(), context.precision(response, response));
+  select_column(block, response, effects, context, unused_estimates_.data());
+  draw(context);
+  return drawn_;
+}
+
+void Line::update_column(BlockState& state, int response, const Context& context,
+                         BlockTally& tally) {
+  state.begin_gradient(context.precision, response, 0, sum_);
+  select_column(state.block(), response, state.effects(response), context,
+                &tally.inclusion(0, response));
   for (int slot = 0; slot < regression_.size(); ++slot) {
     const int predictor = block_.predictors[regression_.place(slot)];
     const double mean = regression_.mean(slot);
@@ -66,7 +78,7 @@ void Line::update_row(BlockState& state, int place, int sweeps, const Context& c
   begin(precision.as_block(), state.block().squares[place], drawn_, context);
 
   for (int i = 0; i < sweeps; ++i) {
-    sweep(context, scores_.data());  // These estimates are dropped: the columns make their own.
+    sweep(context, unused_estimates_.data());
     if (context.prior.update_row(fixed_, context.random)) fetch_odds(context);
   }
   draw(context);

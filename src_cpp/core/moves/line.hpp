@@ -17,12 +17,18 @@ class Line {
   /// Effects relocate, every cell is redrawn, and then the coefficients are.
   void update_column(BlockState& state, int response, const Context& context, BlockTally& tally);
 
+  /// The same for a column with a Gram matrix of its own and these scores. Returns its new effects.
+  const Effects& update_alone(const Block& block, int response, const Effects& effects,
+                              const Vec& scores, const Context& context);
+
   /// Redraws the row's cells and the prior's parameters for it `sweeps` times, then its
   /// coefficients.
   void update_row(BlockState& state, int place, int sweeps, const Context& context);
 
  private:
   void begin(const Block& line, double weight, const Effects& effects, const Context& context);
+  void select_column(const Block& block, int response, const Effects& effects,
+                     const Context& context, double* estimates);
   void fetch_odds(const Context& context);
   void add(int place, int component, const Context& context);
   void remove(int place);
@@ -50,6 +56,7 @@ class Line {
   Vec scores_;
   Vec informations_;
   Vec values_;
+  Vec unused_estimates_;
   Buffer<float> weights_;
   Buffer<float> probabilities_;
 };

@@ -1,6 +1,7 @@
 // One Markov chain: its state, and the order of the moves.
 #pragma once
 
+#include "latent/model.hpp"
 #include "run/plan.hpp"
 #include "run/record.hpp"
 
@@ -9,6 +10,7 @@ namespace bsur {
 /// What all chains are to do next.
 struct Round {
   const Problem& problem;
+  const LatentModel& latent;
   const Plan& plan;
   const Panel& panel;  ///< Made from plan.panel.
   int stage;
@@ -17,31 +19,26 @@ struct Round {
   const Workers& workers;
 };
 
-class Chain {
- public:
-  Chain(const Problem& problem, const Model& model, const WishartPrior& wishart,
-        std::unique_ptr<SelectionPrior> prior, Random random, int index);
+struct Chain {
+  Chain(const Problem& problem, const LatentModel& latent_model, const Model& model,
+        const WishartPrior& wishart, std::unique_ptr<SelectionPrior> selection, Random stream,
+        int index);
 
   /// Runs the round, or as much of it as comes before a stop. A new stage starts a new record.
   void advance(const Round& round);
 
-  /// Nothing, until an iteration has been completed.
-  [[nodiscard]] const std::optional<Record>& record() const { return record_; }
-
   /// The scalars that the diagnostics follow.
-  [[nodiscard]] Readings readings() const;
+  [[nodiscard]] Readings readings(const LatentModel& latent_model) const;
 
- private:
-  class Pass;
-
-  Random random_;
-  std::unique_ptr<SelectionPrior> prior_;
-  Slab slab_;
-  Decomposable covariance_;
-  Effects effects_;
-  Index age_ = 0;      ///< Iterations since the start.
-  Index graph_start_;  ///< Until then the responses are treated as independent.
-  std::optional<Record> record_;
+  Random random;
+  std::unique_ptr<SelectionPrior> prior;
+  Slab slab;
+  Decomposable covariance;
+  Effects effects;
+  LatentState latent;
+  Index age = 0;                 ///< Iterations since the start.
+  Index graph_start;             ///< Until then the responses are treated as independent.
+  std::optional<Record> record;  ///< Nothing, until an iteration has been completed.
 };
 
 }  // namespace bsur

@@ -33,6 +33,16 @@ bool choose_streaming(const Tables& tables, const Settings& settings) {
   const double always = (p * s * (110 + (75 * chains))) + (s * s * (100 + (90 * chains))) +
                         (8 * n * ((2 * s) + (4 * q))) + (p * ((8 * q) + (n / 4) + (100 * chains))) +
                         (16 * panel * panel) + (2 * draws) + (1e5 * chains);
+  double columns = 0;  // Of dense latent terms.
+  for (const RandomEffect& effect : tables.random_effects) {
+    for (const MatrixView& part : effect.design.parts) columns += static_cast<double>(part.cols);
+  }
+  const double specific = length(tables.specific);
+  const double latent = (columns * ((20 * n) + (4 * p))) + (specific * ((20 * n) + (4 * p))) +
+                        (columns + specific > 0 || !tables.random_effects.empty()
+                             ? std::min(LatentModel::cache_bytes, 1e4 * p * s) +
+                                   (2 * Record::draw_bytes * std::min(1.0, n * s / 1e4))
+                             : 0);
   const double gram = 8 * p * p;
   const double stream =
       (8 * p * (Planner::block_size(settings.layout) + lanes)) + (8 * n * s * chains);
@@ -41,8 +51,8 @@ bool choose_streaming(const Tables& tables, const Settings& settings) {
   // Holding X'X pays once its set-up costs less than reading X in a few thousand full sweeps.
   const bool gram_pays = p * (n + 200) / 2 < 2000 * n * (s + 5);
   const bool streamed = settings.layout.stream.value_or(
-      gram > stream && (gram > largest_gram || !gram_pays || always + gram > limit));
-  const double needed = always + (streamed ? stream : gram);
+      gram > stream && (gram > largest_gram || !gram_pays || always + latent + gram > limit));
+  const double needed = always + latent + (streamed ? stream : gram);
   if (needed > limit) {
     throw MemoryLimitError(message("this fit (", tables.predictors.cols(), " predictors, ",
                                    tables.responses.cols(), " responses, ", settings.chains,

@@ -6,6 +6,18 @@
 
 namespace bsur {
 
+/// Extra updates of the covariance, for a response with many gaps.
+struct GapEffort {
+  int response;
+  int steps;
+  GraphEffort graph;
+};
+
+struct LatentEffort {
+  int period = 1;  ///< The latent terms are redrawn once in this many iterations.
+  std::vector<GapEffort> gaps;
+};
+
 struct Plan {
   /// The uncertain predictors, which every iteration sweeps. It may be empty.
   Arrangement panel;
@@ -15,6 +27,7 @@ struct Plan {
   std::vector<int> row_sweeps;
   JumpPlan jumps;
   GraphEffort graph;
+  LatentEffort latent;
   /// Nominal seconds per iteration, from operation counts, so that no choice depends on a clock.
   double cost = 0;
 };

@@ -5,71 +5,6 @@
 namespace bsur {
 namespace {
 
-/// Nominal seconds, from operation counts. Only their ratios steer the plan.
-class Costs {
- public:
-  Costs(const Problem& problem, double effects, double edges)
-      : n_(static_cast<double>(problem.design.samples())),
-        p_(problem.p()),
-        s_(problem.s()),
-        effects_(effects),
-        edges_(edges),
-        streamed_(problem.everything.streamed()) {}
-
-  [[nodiscard]] double panel(double size) const {
-    const double per_cell = 0.9 + (0.2 * edges_ / s_);
-    const double neighbours = effects_ / s_ * std::min(1.0, 256 / std::max(size, 1.0));
-    const double per_effect =
-        350 + (0.15 * size) + (0.3 * s_) + (0.1 * neighbours * std::min(size, 256.0));
-    return 1e-9 * ((size * s_ * per_cell) + (effects_ * per_effect) + (100 * s_));
-  }
-
-  [[nodiscard]] double everything() const {
-    const double scores = streamed_ ? n_ * (0.15 + (0.03 * s_)) : 0.15 * effects_;
-    return panel(p_) + (1e-9 * p_ * scores);
-  }
-
-  /// The hyperparameters and the precision.
-  [[nodiscard]] double rest() const {
-    const double degree = edges_ / s_;
-    return 1e-9 * (2000 + (p_ * (2 + (0.12 * s_))) + (50 * effects_) +
-                   (s_ * (500 + (degree * (60 + degree)) + (s_ * (0.6 + (0.05 * degree))))));
-  }
-
-  [[nodiscard]] double row(double effects, int sweeps) const {
-    const double start = 200 + (3 * (s_ + (2 * edges_))) + (effects * (150 + (0.1 * effects * s_)));
-    return 1e-9 * (start + (sweeps * (200 + (2 * s_) + (effects * (50 + (0.05 * effects * s_))))));
-  }
-
-  [[nodiscard]] double all_pairs() const { return 1e-9 * 25 * s_ * (s_ - 1) / 2; }
-
-  [[nodiscard]] static double graph_sweep(const GraphEffort& effort) {
-    return 1e-9 * ((60.0 * length(effort.unsettled)) + (80.0 * effort.exchanges) + 100);
-  }
-
-  [[nodiscard]] double coefficients(const Plan& plan) const {
-    const int size = length(plan.panel.predictors);
-    return rest() + (size > 0 ? panel(size) : 0) +
-           (plan.period > 0 ? everything() / plan.period : 0);
-  }
-
-  [[nodiscard]] double graph(const GraphEffort& effort) const {
-    return (all_pairs() / effort.period) + (effort.sweeps * graph_sweep(effort));
-  }
-
- private:
-  double n_;
-  double p_;
-  double s_;
-  double effects_;
-  double edges_;
-  bool streamed_;
-};
-
-Costs costs_of(const Problem& problem, const Review& review) {
-  return {problem, review.inclusion.mean.sum(), review.edges.mean.sum()};
-}
-
 /// The places of the values, largest first.
 std::vector<int> ranking(const Vec& values) {
   std::vector<int> order = sequence(length(values));
@@ -80,6 +15,35 @@ std::vector<int> ranking(const Vec& values) {
 /// Old evidence fades, so that what mattered in one window is not dropped in the next.
 void remember(Vec& memory, const Vec& fresh) {
   memory = memory.size() == 0 ? fresh : Vec(fresh.cwiseMax(0.3 * memory));
+}
+
+/// The latent terms get about as much time as all else.
+void choose_latent_effort(const Problem& problem, const Costs& costs, Plan& plan) {
+  double cost = costs.latent(plan);
+  const auto n = static_cast<double>(problem.design.samples());
+  std::vector<GapEffort>& efforts = plan.latent.gaps;
+  for (int k = 0; k < problem.s(); ++k) {
+    const double gaps = length(problem.responses.gaps[k]);
+    if (gaps < 0.3 * n) continue;
+    GapEffort effort{k,
+                     static_cast<int>(knob("GAPS", 8) * gaps / (n - gaps)),
+                     {.unsettled = {}, .sweeps = 1, .exchanges = 2}};
+    for (int l = 0; l < problem.s(); ++l) {
+      if (l != k) effort.graph.unsettled.emplace_back(std::min(k, l), std::max(k, l));
+    }
+    efforts.push_back(std::move(effort));
+  }
+  const double allowed = (cost + plan.cost) / std::max(length(efforts), 1);
+  for (GapEffort& effort : efforts) {
+    const double start = 1e-10 * n * problem.s() * (10 + problem.s());
+    const double step = costs.precision() + Costs::graph_sweep(effort.graph);
+    effort.steps = std::min(effort.steps, static_cast<int>((allowed - start) / step));
+    if (effort.steps > 1) cost += start + (effort.steps * step);
+  }
+  std::erase_if(efforts, [](const GapEffort& effort) { return effort.steps <= 1; });
+  plan.latent.period =
+      static_cast<int>(std::clamp(knob("LATENT", 0.7) * cost / plan.cost, 1.0, 32.0));
+  plan.cost += cost / plan.latent.period;
 }
 
 JumpPlan plan_jumps(const Review& review) {
@@ -102,26 +66,29 @@ JumpPlan plan_jumps(const Review& review) {
 
 }  // namespace
 
-Plan Planner::first(const Problem& problem) const {
+Plan Planner::first(const Problem& problem, const LatentModel& latent) const {
   Plan plan;
   if (learned_)
     plan.graph = {.unsettled = {}, .sweeps = 1, .exchanges = 2 * problem.s(), .period = 1};
-  const Costs costs(problem, problem.s(), problem.s());
+  const Costs costs(problem, latent, problem.s(), problem.s());
   plan.cost = costs.coefficients(plan) + (learned_ ? costs.graph(plan.graph) : 0);
+  if (!latent.empty()) plan.cost += costs.latent(plan);
   return plan;
 }
 
-Plan Planner::next(const Problem& problem, const Plan& last, const Review& review,
-                   Workers& workers) {
+Plan Planner::next(const Problem& problem, const LatentModel& latent, const Plan& last,
+                   const Review& review, Workers& workers) {
+  const Costs costs(problem, latent, review.inclusion.mean.sum(), review.edges.mean.sum());
   Plan plan;
   if (problem.p() > 0) {
     weigh_predictors(problem, review, workers);
-    choose_panel(problem, review, workers, plan);
-    choose_row_sweeps(problem, review, plan);
+    choose_panel(problem, costs, review, workers, plan);
+    choose_row_sweeps(problem, costs, review, plan);
     plan.jumps = plan_jumps(review);
   }
-  plan.cost += costs_of(problem, review).coefficients(plan);
-  if (learned_) choose_graph_effort(problem, last, review, plan);
+  plan.cost += costs.coefficients(plan);
+  if (learned_) choose_graph_effort(problem, costs, last, review, plan);
+  if (!latent.empty()) choose_latent_effort(problem, costs, plan);
   return plan;
 }
 
@@ -166,9 +133,8 @@ void Planner::weigh_predictors(const Problem& problem, const Review& review, Wor
 }
 
 /// Minimises variance x cost over the size of the panel and the period of the full sweeps.
-void Planner::choose_panel(const Problem& problem, const Review& review, Workers& workers,
-                           Plan& plan) const {
-  const Costs costs = costs_of(problem, review);
+void Planner::choose_panel(const Problem& problem, const Costs& costs, const Review& review,
+                           Workers& workers, Plan& plan) const {
   const int p = problem.p();
   std::vector<int> order = ranking(uncertainty_);
   const double total = uncertainty_.sum() + 1e-9;
@@ -202,8 +168,8 @@ void Planner::choose_panel(const Problem& problem, const Review& review, Workers
 }
 
 /// Rows with several effects are swept, and more often while they hold back convergence.
-void Planner::choose_row_sweeps(const Problem& problem, const Review& review, Plan& plan) {
-  const Costs costs = costs_of(problem, review);
+void Planner::choose_row_sweeps(const Problem& problem, const Costs& costs, const Review& review,
+                                Plan& plan) {
   const Indices panel = plan.panel.predictors;
   const auto rows_of = [&](const Eigen::ArrayXd& cells) {
     return cells.reshaped(problem.p(), problem.s())(panel, Eigen::all);
@@ -227,9 +193,8 @@ void Planner::choose_row_sweeps(const Problem& problem, const Review& review, Pl
   plan.cost += spent;
 }
 
-void Planner::choose_graph_effort(const Problem& problem, const Plan& last, const Review& review,
-                                  Plan& plan) {
-  const Costs costs = costs_of(problem, review);
+void Planner::choose_graph_effort(const Problem& problem, const Costs& costs, const Plan& last,
+                                  const Review& review, Plan& plan) {
   const Eigen::ArrayXd& mean = review.edges.mean;
   remember(pair_uncertainty_, mean * (1 - mean));
   GraphEffort& effort = plan.graph;

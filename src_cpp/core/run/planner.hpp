@@ -4,7 +4,7 @@
 #include <set>
 
 #include "bsur/sampler.hpp"
-#include "run/plan.hpp"
+#include "run/costs.hpp"
 #include "run/review.hpp"
 
 namespace bsur {
@@ -20,17 +20,19 @@ class Planner {
   static constexpr int largest_panel = 4096;
 
   /// Equal effort everywhere.
-  [[nodiscard]] Plan first(const Problem& problem) const;
+  [[nodiscard]] Plan first(const Problem& problem, const LatentModel& latent) const;
 
-  Plan next(const Problem& problem, const Plan& last, const Review& review, Workers& workers);
+  Plan next(const Problem& problem, const LatentModel& latent, const Plan& last,
+            const Review& review, Workers& workers);
 
  private:
   void weigh_predictors(const Problem& problem, const Review& review, Workers& workers);
-  void choose_panel(const Problem& problem, const Review& review, Workers& workers,
-                    Plan& plan) const;
-  void choose_row_sweeps(const Problem& problem, const Review& review, Plan& plan);
-  void choose_graph_effort(const Problem& problem, const Plan& last, const Review& review,
-                           Plan& plan);
+  void choose_panel(const Problem& problem, const Costs& costs, const Review& review,
+                    Workers& workers, Plan& plan) const;
+  void choose_row_sweeps(const Problem& problem, const Costs& costs, const Review& review,
+                         Plan& plan);
+  void choose_graph_effort(const Problem& problem, const Costs& costs, const Plan& last,
+                           const Review& review, Plan& plan);
 
   std::optional<Index> panel_size_;
   int block_size_;

@@ -11,10 +11,11 @@ struct Draw {
   Effects effects;
   Effects precision;  ///< The upper triangle.
   Mat fixed_noise;    ///< The covariates' coordinates less their conditional mean.
+  Mat latent;         ///< As LatentModel::coefficients gives it.
   std::vector<double> readings;
 
   [[nodiscard]] double bytes() const {
-    const auto numbers = fixed_noise.size() + std::ssize(readings);
+    const auto numbers = fixed_noise.size() + latent.size() + std::ssize(readings);
     return static_cast<double>(((effects.size() + precision.size()) * sizeof(Effect)) +
                                (numbers * sizeof(double)));
   }
@@ -71,8 +72,9 @@ struct Record {
   Mat coef_square;
   Vec visits;
 
-  Mat covariance;  ///< This and the next two are sums over `summaries` states.
+  Mat covariance;  ///< This and the next three are sums over `summaries` states.
   Mat partial_corr;
+  Mat latent;
   Mat propensity;  ///< Predictors x (value, square, above the prior mean).
   double summaries = 0;
 

@@ -53,8 +53,8 @@ class Units {
 
  private:
   [[nodiscard]] Mat from_coordinates(const Mat& shift) const {
-    return problem_.covariates.to_coefficients *
-           (problem_.responses.coordinates + shift * y_.asDiagonal());
+    return problem_.responses.fitted +
+           problem_.covariates.to_coefficients * shift * y_.asDiagonal();
   }
 
   const Problem& problem_;
@@ -73,18 +73,21 @@ void append(SparseDraws& out, const Effects& entries, Convert convert) {
   out.start.push_back(std::ssize(out.value));
 }
 
+void append(Matrix& out, const Mat& draw) {
+  out.values.insert(out.values.end(), draw.data(), draw.data() + draw.size());
+  out.rows = draw.size();
+  ++out.cols;
+}
+
 void report_draws(const Review& review, const Units& units, Result& result) {
   Draws& draws = result.draws;
-  draws.fixed.rows = result.fixed.rows * result.fixed.cols;
   for (int chain = 0; chain < length(review.records); ++chain) {
     for (const Draw& draw : review.records[chain]->draws.list()) {
       draws.chain.push_back(chain);
       append(draws.coef, draw.effects, [&](const Effect& e) { return units.coef(e); });
       append(draws.precision, draw.precision, [&](const Effect& e) { return units.precision(e); });
-      const Mat fixed = units.fixed(draw);
-      draws.fixed.values.insert(draws.fixed.values.end(), fixed.data(),
-                                fixed.data() + fixed.size());
-      ++draws.fixed.cols;
+      append(draws.fixed, units.fixed(draw) + draw.latent.topRows(result.fixed.rows));
+      append(draws.random, draw.latent.bottomRows(result.random.rows));
       for (int i = 0; i < length(draw.readings); ++i) {
         result.traces[i].draws.push_back(draw.readings[i]);
       }
@@ -116,9 +119,12 @@ Result report(const Problem& problem, const Review& review, const Readings& read
   const Mat square = per_visit.asDiagonal() * review.total(&Record::coef_square);
   result.coef = to_matrix(units.coef(coef));
   result.coef_sd = to_matrix(units.coef((square - coef.cwiseAbs2()).cwiseMax(0.0).cwiseSqrt()));
-  result.fixed = to_matrix(units.fixed(coef));
 
   const double summaries = review.total(&Record::summaries);
+  const Mat latent = review.total(&Record::latent) / summaries;
+  const Mat fixed = units.fixed(coef);
+  result.fixed = to_matrix(fixed + latent.topRows(fixed.rows()));
+  result.random = to_matrix(latent.bottomRows(latent.rows() - fixed.rows()));
   result.covariance = to_matrix(units.covariance(review.total(&Record::covariance) / summaries));
   Mat partial_corr = review.total(&Record::partial_corr) / summaries;
   partial_corr.diagonal().setOnes();

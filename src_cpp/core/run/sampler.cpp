@@ -13,7 +13,7 @@
 namespace bsur {
 namespace {
 
-constexpr double default_tolerance = 0.015;
+constexpr double default_tolerance = 0.02;
 
 /// Warm-up ends with a window this precise, which leaves about four fifths of the work to sampling.
 constexpr double settled_error = 3 * default_tolerance;
@@ -92,7 +92,8 @@ class Call {
         run_(run),
         workers_(run.cores.value_or(available_cores()), [this] { return keep_going(); }),
         problem_(state.tables, state.model.standardize, Planner::block_size(state.settings.layout),
-                 state.streamed, workers_) {}
+                 state.streamed, workers_),
+        latent_(state.tables, problem_, workers_) {}
 
   Result operator()() {
     if (run_.tolerance) state_.tolerance = *run_.tolerance;
@@ -105,7 +106,7 @@ class Call {
       if (records().empty()) throw;
     }
     const Review& all = review();
-    Result result = report(problem_, all, state_.chains.front().readings());
+    Result result = report(problem_, all, state_.chains.front().readings(latent_));
     result.warmed_up = state_.warm && all.records.front()->stage == state_.stage;
     result.converged = result.warmed_up && length(all.records) == state_.settings.chains &&
                        all.shortfall(state_.tolerance) <= 1;
@@ -125,14 +126,15 @@ class Call {
       return;
     }
     state_.fingerprint = fingerprint;
-    state_.plan = state_.planner.first(problem_);
+    state_.plan = state_.planner.first(problem_, latent_);
     for (int chain = 0; chain < state_.settings.chains; ++chain) {
-      state_.chains.emplace_back(problem_, state_.model, state_.wishart,
+      state_.chains.emplace_back(problem_, latent_, state_.model, state_.wishart,
                                  std::move(state_.priors[chain]), state_.randoms[chain], chain);
     }
   }
 
   void adopt(const Plan& plan) {
+    latent_.forget_panel();
     panel_.reset();
     panel_.emplace(plan.panel, problem_.gram(plan.panel.predictors, workers_));
     state_.plan = plan;
@@ -167,7 +169,7 @@ class Call {
       const bool spent = work_ > work_budget / 6 || state_.tune > most_iterations / 6 ||
                          (run_.draws && 4 * state_.tune > *run_.draws && !first) ||
                          (run_.max_time && elapsed() > *run_.max_time / 5);
-      adopt(state_.planner.next(problem_, state_.plan, window, workers_));
+      adopt(state_.planner.next(problem_, latent_, state_.plan, window, workers_));
       if (!fixed && (settled || spent)) break;
     }
     ++state_.stage;
@@ -229,9 +231,9 @@ class Call {
       each = std::min(each, std::max<Index>(4, static_cast<Index>(*run_.max_time / 8 / cost)));
     review_.reset();
     for (Index done = 0; done < iterations; done += each) {
-      const Round round{problem_,     plan,   *panel_,
-                        state_.stage, chains, std::min(each, iterations - done),
-                        workers_};
+      const Round round{
+          problem_, latent_, plan, *panel_, state_.stage, chains, std::min(each, iterations - done),
+          workers_};
       workers_.all(chains, [&](int chain) { state_.chains[chain].advance(round); });
       work_ += cost * static_cast<double>(round.iterations);
       progress_.iterations += round.iterations;
@@ -242,7 +244,7 @@ class Call {
   [[nodiscard]] Records records() const {
     Records found;
     for (const Chain& chain : state_.chains) {
-      const std::optional<Record>& record = chain.record();
+      const std::optional<Record>& record = chain.record;
       if (!record || (!found.empty() && record->stage < found.front()->stage)) continue;
       if (!found.empty() && record->stage > found.front()->stage) found.clear();
       found.push_back(&*record);
@@ -279,6 +281,7 @@ class Call {
   Stop stop_ = Stop::cancelled;
   Workers workers_;
   Problem problem_;
+  LatentModel latent_;
   std::optional<Panel> panel_;
   std::optional<Review> review_;
 };

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -44,11 +45,34 @@ struct Table {
   std::vector<Index> rows;         ///< The rows to use, in order; empty for all.
 };
 
+/// Covariates that only some equations have, and linear restrictions on the coefficients.
+struct Equations {
+  /// Covariates x responses, column-major: whether the equation has the term. Empty for all.
+  std::vector<std::uint8_t> includes;
+  /// R in R c = values, column-major. c lists each response's intercept and then its covariates.
+  std::vector<double> restrictions;
+  std::vector<double> values;
+};
+
+/// Effects N(0, v), with a learned v for each response: of a grouping factor, or of `design`.
+struct RandomEffect {
+  std::string name;
+  std::vector<std::int32_t> level;  ///< Per row. Every level from 0 to the largest must occur.
+  /// Columns that are orthogonal under the weights: for a kinship matrix, its eigenvectors times
+  /// the roots of its eigenvalues.
+  Table design;
+};
+
 struct Data {
   Table predictors;  ///< Candidates for selection; may have no columns.
-  Table responses;
+  Table responses;   ///< NaN marks a missing value.
   Table covariates;  ///< Always included beside the intercept; may have no columns.
   std::vector<std::string> sample_names;  ///< For messages; may be empty.
+  std::vector<double> weights;            ///< Row i has covariance C / weight; empty for all 1.
+  Equations equations;
+  std::vector<RandomEffect> random_effects;
+  /// For rows that only reproduce the means and cross-products of this many samples.
+  std::optional<Index> samples;
 };
 
 }  // namespace bsur

@@ -55,6 +55,7 @@ struct Draws {
   SparseDraws coef;       ///< Predictors x responses.
   SparseDraws precision;  ///< Upper triangle of the inverse residual covariance.
   Matrix fixed;           ///< A column per draw: for each response, its intercept and covariates.
+  Matrix random;  ///< A column per draw: for each response, the levels of the random effects.
 };
 
 enum class Stop : std::uint8_t { tolerance, draws, budget, time, cancelled };
@@ -64,7 +65,8 @@ struct Result {
   Estimate edge_prob;  ///< Responses x responses.
   Matrix coef;         ///< Predictors x responses, averaged over models.
   Matrix coef_sd;
-  Matrix fixed;  ///< (1 + covariates) x responses; the intercepts come first.
+  Matrix fixed;   ///< (1 + covariates) x responses; the intercepts come first.
+  Matrix random;  ///< The levels or columns of all random effects, in order, x responses.
   Matrix covariance;
   Matrix partial_corr;
   /// Predictors x 3: mean, sd and probability above its prior mean, for the hotspot prior's pi or
