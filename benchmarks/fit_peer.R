@@ -19,8 +19,8 @@ peers <- list(
   },
   susieR = function(X, Y, length, effects, explained) {
     most <- max(10, ceiling(1.5 * effects))
+    X <- unname(X) # It fails on names if, to save time, it is asked for no credible sets.
     apply(Y, 2, function(y) {
-      # Without `coverage` it spends no time on credible sets.
       susieR::susie_get_pip(susieR::susie(X, y, L = most, max_iter = length, coverage = NULL))
     })
   },
