@@ -2,7 +2,10 @@
 
 from bsur._diagnostics import ConvergenceWarning, Diagnostics
 from bsur._fitting import Layout, fit
+from bsur._fitting_summary import fit_summary
 from bsur._native import vector_level
+from bsur._prediction.intervals import Prediction
+from bsur._prediction.scores import Score, compare
 from bsur._priors import MRF, Bernoulli, BetaBernoulli, Dense, Diagonal, Hotspot, Sparse
 from bsur._results import Fit
 
@@ -19,7 +22,11 @@ __all__ = [
     "Fit",
     "Hotspot",
     "Layout",
+    "Prediction",
+    "Score",
     "Sparse",
+    "compare",
     "fit",
+    "fit_summary",
     "vector_level",
 ]

@@ -1,6 +1,5 @@
 """Matches the samples of several tables, by id or by position."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from bsur._arguments import choice
 from bsur._labels import require_unique
 from bsur._tables import Table
-from bsur._wording import some
+from bsur._wording import some, warn
 
 
 def align_samples(tables: list[Table], align: object) -> tuple[list[Table], pd.Index | None]:
@@ -46,6 +45,20 @@ def align_samples(tables: list[Table], align: object) -> tuple[list[Table], pd.I
     ], samples[keep]
 
 
+def align_rows(tables: list[Table], align: object) -> tuple[dict[str, Table], pd.Index]:
+    """The aligned tables by argument, and a label for each row: its id, or else its position."""
+    tables, ids = align_samples(tables, align)
+    given = [table for table in tables if table.length is not None]
+    for table in given[1:]:
+        if table.size != given[0].size:
+            raise ValueError(
+                f"{given[0].argument} has {given[0].size} rows but {table.argument} has "
+                f"{table.size}"
+            )
+    index = pd.RangeIndex(given[0].size if given else 1) if ids is None else ids
+    return {table.argument: table for table in tables}, index
+
+
 def _require_same_samples(first: str, ours: pd.Index, second: str, theirs: pd.Index) -> None:
     gaps = [
         f"only {argument} has {some(extra.tolist())}"
@@ -76,9 +89,8 @@ def _check_positional(given: list[Table], ids: dict[str, pd.Index]) -> None:
                 )
         shuffled = order.dtype.kind in "iu" and order.sort_values().equals(table.index)
         if shuffled:
-            warnings.warn(
+            warn(
                 f"{first} has the index of {table.argument} in another order, but 0, 1, 2, ... "
                 f"are not sample ids, so rows are matched by position. Use {first}.sort_index() "
-                "to match them by index.",
-                stacklevel=4,
+                "to match them by index."
             )

@@ -45,6 +45,13 @@ def probability(name: str, value: object) -> float:
     return result
 
 
+def share(name: str, value: object) -> float:
+    result = number(name, value)
+    if not 0 < result < 1:
+        raise ValueError(f"{name} must be above 0 and below 1, not {result}")
+    return result
+
+
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise wrong_type(name, "True or False", value)

@@ -72,6 +72,11 @@ class Settings:
         self, seed: int, chains: int, tune: int | None, memory_limit: float | None, layout: Layout
     ) -> None: ...
 
+class RandomEffect:
+    def __init__(
+        self, name: bytes, level: NDArray[np.int32] | None, design: NDArray[np.float64] | None
+    ) -> None: ...
+
 class Sampler:
     def __init__(
         self,
@@ -81,6 +86,12 @@ class Sampler:
         sample_names: Sequence[bytes],
         model: Model,
         settings: Settings,
+        weights: NDArray[np.float64] | None = None,
+        in_equation: NDArray[np.bool_] | None = None,
+        restrictions: NDArray[np.float64] | None = None,
+        restriction_values: NDArray[np.float64] | None = None,
+        random_effects: Sequence[RandomEffect] = (),
+        samples: int | None = None,
     ) -> None: ...
     def run(
         self,

@@ -1,21 +1,22 @@
 """The entry point: check the arguments, start the core, label what it returns."""
 
 import secrets
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-import pandas as pd
-
-from bsur._alignment import align_samples
 from bsur._arguments import flag, integer, number, optional, wrong_type
-from bsur._labels import Labels, are_positions
+from bsur._data.handover import native_sampler, term_places
+from bsur._data.pseudo_rows import Condensed
+from bsur._data.samples import Inputs, fitted_samples
 from bsur._model import native_model
 from bsur._native import core
-from bsur._posterior import Study
 from bsur._priors import CovariancePrior, Hotspot, Pair, SelectionPrior
+from bsur._restrictions import parse_restrictions
 from bsur._results import Fit
 from bsur._running import RunOptions
-from bsur._tables import Table, TableLike, as_table
+from bsur._study import Study
+from bsur._tables import Covariates, TableLike
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,14 @@ class Layout:
 def fit(
     X: TableLike | None,
     Y: TableLike,
-    covariates: TableLike | None = None,
+    covariates: Covariates | None = None,
     *,
+    formula: str | Sequence[str] | Mapping[Any, str] | None = None,
+    restrictions: str | Sequence[str] | None = None,
+    weights: TableLike | None = None,
+    groups: TableLike | None = None,
+    kinship: Literal["markers"] | TableLike | None = None,
+    missing_predictors: Literal["error", "mean"] = "error",
     selection: SelectionPrior = Hotspot(),
     covariance: Literal["sparse", "dense", "diagonal"] | CovariancePrior = "sparse",
     slab: Pair | None = None,
@@ -55,8 +62,17 @@ def fit(
 
     Args:
         X: Candidate predictors, a sample per row, or None. It is read in place.
-        Y: One or more responses.
-        covariates: Predictors that every equation has, beside its intercept.
+        Y: One or more responses. Missing values are integrated over.
+        covariates: Terms that are always in, beside the intercept: a table for all equations, or
+            a dict from response to its own table. Columns may be categorical.
+        formula: The terms to make of the covariates: a right-hand side for all equations, a list
+            of "response ~ terms", or a dict from response to its right-hand side.
+        restrictions: Linear equalities to impose, such as "price[beef] = 2 * price[pork]".
+        weights: Precisions: a row's residual covariance is divided by its weight.
+        groups: Labels. Each column is a random effect, with a learned variance per response.
+        kinship: The covariance of a random effect, samples by samples, or "markers" to compute
+            it from X.
+        missing_predictors: "mean" replaces a gap in X by its column's mean.
         selection: The prior on which predictors act on which responses.
         covariance: The prior on the residual covariance, or its name.
         slab: (a, b) for a normal slab with an inverse gamma variance; None for a scale mixture.
@@ -84,36 +100,31 @@ def fit(
     options = RunOptions.checked(draws, tolerance, max_time, cores, progress)
     seed = secrets.randbits(32) if seed is None else integer("seed", seed, range(2**64))
     chains = integer("chains", chains)
+    memory_limit = optional(number, "memory_limit", memory_limit)
     settings = core.Settings(
-        seed,
-        chains,
-        optional(integer, "tune", tune),
-        optional(number, "memory_limit", memory_limit),
-        _native_layout(layout),
+        seed, chains, optional(integer, "tune", tune), memory_limit, _native_layout(layout)
     )
-    if Y is None:
-        raise wrong_type("Y", "an array or a data frame", Y)
-    tables = [as_table("X", X), as_table("Y", Y), as_table("covariates", covariates)]
-    (x, y, x0), ids = align_samples(tables, align)
-    labels = Labels(x.columns, y.columns, x0.columns)
+    responses, stand_for = Y if isinstance(Y, Condensed) else (Y, None)
+    inputs = Inputs(X, responses, covariates, weights, groups, kinship)
+    samples, coding = fitted_samples(inputs, formula, missing_predictors, align, memory_limit)
+    labels = coding.labels
     model = native_model(selection, covariance, slab, standardize, labels)
-    samples = (y.length or 0) if y.rows is None else len(y.rows)
-    sample_names = _native_names(ids) if ids is not None and len(ids) == samples else []
-    sampler = core.Sampler(
-        _native_table(x), _native_table(y), _native_table(x0), sample_names, model, settings
+    union = coding.equations.union(samples.covariates, samples.used)
+    study = Study(
+        labels=labels,
+        samples=stand_for or len(samples.used),
+        left_out=len(samples.index) - len(samples.used),
+        from_summary=stand_for is not None,
+        chains=chains,
+        seed=seed,
+        propensity_name="pi" if isinstance(selection, Hotspot) else "omega",
+        in_equation=coding.equations.in_equation,
+        places=term_places(union, labels),
+        effects=coding.effects,
+        restrictions=[] if restrictions is None else parse_restrictions(restrictions, labels),
     )
-    propensity = "pi" if isinstance(selection, Hotspot) else "omega"
-    return Fit(Study(labels, samples, chains, seed, propensity), sampler, options)
-
-
-def _native_names(names: pd.Index) -> list[bytes]:
-    if are_positions(names):
-        return []
-    return [str(name).encode(errors="replace") for name in names.tolist()]
-
-
-def _native_table(table: Table) -> "core.Table":
-    return core.Table(table.parts, _native_names(table.columns), table.rows)
+    sampler = native_sampler(study, samples, coding, union, model, settings)
+    return Fit(study, samples, coding, sampler, options)
 
 
 def _native_layout(layout: object) -> "core.Layout":

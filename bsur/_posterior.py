@@ -8,19 +8,9 @@ from numpy.typing import NDArray
 
 from bsur._draws import Draws
 from bsur._labels import Labels, indexed
+from bsur._study import Study
 
 Doubles: TypeAlias = NDArray[np.float64]
-
-
-@dataclass(frozen=True)
-class Study:
-    """What was fitted."""
-
-    labels: Labels
-    samples: int
-    chains: int
-    seed: int
-    propensity_name: str  # The selection prior's name for its parameter per predictor.
 
 
 @dataclass(frozen=True)
@@ -58,6 +48,7 @@ class Posterior:
     coef: Doubles
     coef_sd: Doubles
     fixed: Doubles
+    random: Doubles
     covariance: Doubles
     partial_corr: Doubles
     propensity: Doubles
@@ -69,7 +60,6 @@ class Posterior:
     tune: int
     iterations: int
     warmed_up: bool
-    random: Doubles | None = None
 
     @classmethod
     def from_core(cls, study: Study, result: dict[str, Any]) -> Self:
@@ -77,10 +67,17 @@ class Posterior:
             "pip": Estimate(**result["pip"]),
             "edge_prob": Estimate(**result["edge_prob"]),
             "traces": [Trace(**trace) for trace in result["traces"]],
-            "draws": Draws(result["draws"], study.labels),
+            "draws": Draws(result["draws"], study),
+            "fixed": study.by_name(result["fixed"].T).T,
+            "random": result.get("random", np.empty((0, len(study.labels.responses)))),
         }
         return cls(study, **result | nested)
 
     @property
     def labels(self) -> Labels:
         return self.study.labels
+
+
+def variance_name(effect: str) -> str:
+    """What the core calls the traces of a random effect's variances."""
+    return f"variance_{effect}"

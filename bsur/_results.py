@@ -1,33 +1,59 @@
 """The result of a fit: labelled tables in the data's units, each built when first asked for."""
 
-import warnings
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, overload
 
+import numpy as np
 import pandas as pd
 
-from bsur import _findings as findings
-from bsur._arguments import probability
+from bsur._arguments import choice, integer, optional, probability, share, wrong_type
+from bsur._data.samples import Coding, Inputs, Samples, new_samples
 from bsur._diagnostics import ConvergenceWarning, Diagnostics, shortfall
+from bsur._findings import coefficients, contrasts, graph, selection, signals
+from bsur._findings.hyperparameters import hyperparameters
+from bsur._findings.loci import Locus, find_loci
 from bsur._native import core
-from bsur._posterior import Doubles, Posterior, Study
-from bsur._prediction import predict_mean
+from bsur._posterior import Doubles, Posterior
+from bsur._prediction import explained, intervals, scores
+from bsur._prediction.intervals import Prediction
+from bsur._prediction.means import posterior_mean, random_effects
+from bsur._prediction.scores import Score
+from bsur._restrictions import parse_restrictions
 from bsur._running import RunOptions, run
+from bsur._study import Study
 from bsur._summary import dimensions, summarise
-from bsur._tables import TableLike
+from bsur._tables import Covariates, TableLike
+from bsur._wording import warn
 
 if TYPE_CHECKING:
     import networkx as nx
 
+_PURITY = 0.5
+
 
 class Fit:
-    """The posterior that `bsur.fit` returns. A pickled or copied fit does all but `extend`."""
+    """The posterior that `bsur.fit` returns.
 
-    def __init__(self, study: Study, sampler: "core.Sampler", options: RunOptions) -> None:
+    It reads the data in place when asked for what depends on them, so they must not be changed.
+    A pickled or copied fit holds neither the data nor the chains.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        samples: Samples,
+        coding: Coding,
+        sampler: "core.Sampler",
+        options: RunOptions,
+    ) -> None:
         self._sampler: core.Sampler | None = sampler
+        self._samples: Samples | None = samples
+        self._coding = coding
         self._options = options
+        self._loci: dict[float, list[Locus]] = {}  # By purity.
         self._posterior = Posterior.from_core(study, run(sampler, options))
-        self._warn_if_short(stacklevel=4)
+        self._warn_if_short()
 
     @cached_property
     def pip(self) -> pd.DataFrame:
@@ -52,8 +78,13 @@ class Fit:
 
     @cached_property
     def covariate_coef(self) -> pd.DataFrame:
-        """Posterior means, covariates by responses."""
+        """Posterior means, covariates by responses; 0 where a term is not in an equation."""
         return self._by_response(self._posterior.fixed[1:], self._posterior.labels.covariates)
+
+    @cached_property
+    def random_effects(self) -> dict[str, pd.DataFrame]:
+        """Posterior means by effect: levels, or for "kinship" samples, by responses."""
+        return random_effects(self._posterior, self._coding)
 
     @cached_property
     def edge_prob(self) -> pd.DataFrame:
@@ -74,9 +105,34 @@ class Fit:
     def hyper(self) -> pd.DataFrame:
         """The mean, sd and 95% interval of the hyperparameters, on the priors' scale.
 
-        The parameters per predictor, `pi` or `omega`, have no interval.
+        The parameters per predictor, `pi` or `omega`, have no interval. The variances of random
+        effects are in the data's units.
         """
-        return findings.hyperparameters(self._posterior)
+        return hyperparameters(self._posterior)
+
+    @cached_property
+    def fitted(self) -> pd.DataFrame:
+        """The posterior mean of each sample's responses, random effects included."""
+        return self._by_response(self._mean, self._rows("fitted").index)
+
+    @cached_property
+    def residuals(self) -> pd.DataFrame:
+        """The responses less `fitted`; NaN where a response is missing."""
+        samples = self._rows("residuals")
+        y = samples.y.take(np.arange(len(samples.index)))
+        return self._by_response(y - self._mean, samples.index)
+
+    @cached_property
+    def r_squared(self) -> pd.Series:
+        """The share of each response's weighted variation about its mean that `fitted` explains."""
+        shares = explained.r_squared(self._data("r_squared"), self._mean)
+        return pd.Series(shares, self._posterior.labels.responses, name="r_squared")
+
+    @cached_property
+    def system_r_squared(self) -> float:
+        """McElroy's R², which weighs the equations by the inverse residual covariance."""
+        samples = self._data("system_r_squared")
+        return explained.system_r_squared(self._posterior, samples, self._mean)
 
     @cached_property
     def diagnostics(self) -> Diagnostics:
@@ -113,31 +169,161 @@ class Fit:
         """The seed that reproduces the fit."""
         return self._posterior.study.seed
 
+    def coef_table(
+        self, level: float = 0.95, *, kind: str | Sequence[str] | None = None, min_pip: float = 0
+    ) -> pd.DataFrame:
+        """Every term with its sd, credible interval and local false sign rate.
+
+        `kind` chooses among "intercept", "covariate", "predictor", "covariance" and
+        "partial_corr". Predictors with an inclusion probability below `min_pip` are left out.
+        """
+        kinds = coefficients.KINDS if kind is None else [kind] if isinstance(kind, str) else kind
+        if not isinstance(kinds, list | tuple) or not kinds:
+            raise wrong_type("kind", "a name or a list of names", kind)
+        return coefficients.coef_table(
+            self._posterior,
+            share("level", level),
+            [choice("kind", name, coefficients.KINDS) for name in kinds],
+            probability("min_pip", min_pip),
+        )
+
+    def signals(self, fdr: float = 0.05, *, purity: float = _PURITY) -> pd.DataFrame:
+        """The most sets of correlated predictors with an expected share of false ones up to `fdr`.
+
+        A set is false if none of its members acts on its response.
+        """
+        fdr = probability("fdr", fdr)
+        return signals.signals(self._posterior, self._loci_at(purity), fdr)
+
+    def credible_sets(self, coverage: float = 0.95, *, purity: float = _PURITY) -> pd.DataFrame:
+        """Small sets of predictors that hold an effect with a probability of at least `coverage`.
+
+        Any two members have an absolute correlation of at least `purity`.
+        """
+        coverage = share("coverage", coverage)
+        return signals.credible_sets(self._posterior, self._loci_at(purity), coverage)
+
+    def test(self, restrictions: str | Sequence[str], level: float = 0.95) -> pd.DataFrame:
+        """The posterior of each left side less its right side, with its tail probability."""
+        parsed = parse_restrictions(restrictions, self._posterior.labels)
+        return contrasts.contrast_table(self._posterior, parsed, share("level", level))
+
     def selected(self, fdr: float = 0.05) -> pd.DataFrame:
         """The most effects whose expected share of false ones is at most `fdr`, surest first.
 
         Ties are kept together, and no effect with an inclusion probability below 0.5 is listed.
         """
-        return findings.selected(self._posterior, probability("fdr", fdr))
+        return selection.selected(self._posterior, probability("fdr", fdr))
 
     def hotspots(self) -> pd.DataFrame:
         """The predictors, ranked by the expected number of responses that they act on."""
-        return findings.hotspots(self._posterior)
+        return selection.hotspots(self._posterior)
 
     def graph(self, threshold: float = 0.5) -> "nx.Graph":
         """The residual graph of the edges with a probability above `threshold`.
 
         Edges have the attributes `prob` and `partial_corr`.
         """
-        return findings.graph(self._posterior, probability("threshold", threshold))
+        return graph.graph(self._posterior, probability("threshold", threshold))
 
-    def predict(self, X: TableLike | None, covariates: TableLike | None = None) -> pd.DataFrame:
-        """The posterior mean of the responses. Columns of data frames are matched by name."""
-        return predict_mean(self._posterior, X, covariates)
+    @overload
+    def predict(
+        self,
+        X: TableLike | None,
+        covariates: Covariates | None = None,
+        *,
+        interval: None = None,
+        given: TableLike | None = None,
+        weights: TableLike | None = None,
+        groups: TableLike | None = None,
+        kinship: TableLike | None = None,
+    ) -> pd.DataFrame: ...
+
+    @overload
+    def predict(
+        self,
+        X: TableLike | None,
+        covariates: Covariates | None = None,
+        *,
+        interval: float,
+        given: TableLike | None = None,
+        weights: TableLike | None = None,
+        groups: TableLike | None = None,
+        kinship: TableLike | None = None,
+    ) -> Prediction: ...
+
+    def predict(
+        self,
+        X: TableLike | None,
+        covariates: Covariates | None = None,
+        *,
+        interval: float | None = None,
+        given: TableLike | None = None,
+        weights: TableLike | None = None,
+        groups: TableLike | None = None,
+        kinship: TableLike | None = None,
+    ) -> pd.DataFrame | Prediction:
+        """The mean of new samples' responses. Columns of data frames are matched by name.
+
+        Args:
+            X, covariates, weights: As for `bsur.fit`.
+            interval: A level such as 0.9 gives a `Prediction`, with sds and intervals.
+            given: Responses that are known, with NaN or no column for the others.
+            groups: A sample without a level that the fit knows has a new random effect.
+            kinship: A table that covers the new and the fitted samples. Without it they are
+                unrelated, unless the fit's kinship came from the markers.
+        """
+        level = optional(share, "interval", interval)
+        inputs = Inputs(X, given, covariates, weights, groups, kinship)
+        samples = new_samples(inputs, self._coding, "given")
+        if level is None and given is None:
+            return self._by_response(posterior_mean(self._posterior, samples), samples.index)
+        prediction = intervals.predict(self._posterior, samples, level)
+        return prediction.mean if level is None else prediction
+
+    def impute(self, interval: float = 0.95) -> Prediction:
+        """The responses with their gaps filled in, and the sd and interval of each."""
+        level = share("interval", interval)
+        return intervals.predict(self._posterior, self._rows("impute()"), level)
+
+    def log_likelihood(
+        self,
+        X: TableLike | None = None,
+        Y: TableLike | None = None,
+        covariates: Covariates | None = None,
+        *,
+        weights: TableLike | None = None,
+        groups: TableLike | None = None,
+        kinship: TableLike | None = None,
+        draws: int | None = None,
+    ) -> pd.DataFrame:
+        """The log density of each sample's observed responses, samples by draws.
+
+        The samples are the fitted ones, unless others are given as to `predict`. `draws` thins
+        the kept draws to at most so many.
+        """
+        inputs = Inputs(X, Y, covariates, weights, groups, kinship)
+        if all(argument is None for argument in inputs):
+            samples = self._rows("log_likelihood()")
+            rows = samples.used
+        elif Y is None:
+            raise ValueError("Y is needed for the log likelihood of new samples")
+        else:
+            samples = new_samples(inputs, self._coding, "Y")
+            rows = np.arange(len(samples.index))
+        return scores.log_likelihood(self._posterior, samples, rows, _draw_count(draws))
+
+    def loo(self, draws: int | None = None) -> Score:
+        """Leave-one-sample-out cross-validation, by Pareto-smoothed importance sampling."""
+        return scores.score(self._posterior, self._rows("loo()"), "loo", _draw_count(draws))
+
+    def waic(self, draws: int | None = None) -> Score:
+        """The widely applicable information criterion, on the scale of `loo`."""
+        return scores.score(self._posterior, self._rows("waic()"), "waic", _draw_count(draws))
 
     def summary(self, fdr: float = 0.05) -> str:
-        """The verdict on convergence and the leading effects, hotspots and edges."""
-        return summarise(self._posterior, probability("fdr", fdr))
+        """The verdict on convergence and the leading signals, hotspots and edges."""
+        return summarise(self._posterior, self.signals(fdr), fdr)
 
     def extend(
         self,
@@ -167,17 +353,42 @@ class Fit:
             self._options.progress if progress is None else progress,
         )
         self._posterior = Posterior.from_core(self._posterior.study, run(self._sampler, options))
-        self._options = options
+        self._options, self._loci = options, {}
         self.__dict__ = self._uncached_state()
-        self._warn_if_short(stacklevel=3)
+        self._warn_if_short()
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._uncached_state() | {"_sampler": None}
+        self._loci_at(_PURITY)  # They need X, which the copy will not have.
+        return self._uncached_state() | {"_sampler": None, "_samples": None}
 
     def __repr__(self) -> str:
         state = "converged" if self.converged else "not converged"
         return f"<bsur.Fit: {dimensions(self._posterior)}; {state}>"
+
+    @cached_property
+    def _mean(self) -> Doubles:
+        return posterior_mean(self._posterior, self._data("fitted"))
+
+    def _loci_at(self, purity: float) -> list[Locus]:
+        purity = probability("purity", purity)
+        if purity not in self._loci:
+            samples = self._data("another purity")
+            self._loci[purity] = find_loci(self._posterior, samples.x.subset(samples.used), purity)
+        return self._loci[purity]
+
+    def _data(self, purpose: str) -> Samples:
+        if self._samples is None:
+            raise RuntimeError(
+                f"{purpose} needs the data, which a pickled or copied fit does not hold: use the "
+                "original, or pass the data to predict() or log_likelihood()"
+            )
+        return self._samples
+
+    def _rows(self, purpose: str) -> Samples:
+        if self._posterior.study.from_summary:
+            raise RuntimeError(f"{purpose} needs the samples, not only their summary statistics")
+        return self._data(purpose)
 
     def _uncached_state(self) -> dict[str, Any]:
         return {
@@ -189,9 +400,16 @@ class Fit:
     def _by_response(self, values: Doubles, index: pd.Index) -> pd.DataFrame:
         return pd.DataFrame(values, index, self._posterior.labels.responses, copy=True)
 
-    def _warn_if_short(self, stacklevel: int) -> None:
+    def _warn_if_short(self) -> None:
         if not self.converged or self.stop == "cancelled":
             advice = (
                 "Call .extend() on the fit to run it further; .diagnostics.worst() has details."
             )
-            warnings.warn(f"{shortfall(self._posterior)} {advice}", ConvergenceWarning, stacklevel)
+            warn(f"{shortfall(self._posterior)} {advice}", ConvergenceWarning)
+
+
+def _draw_count(draws: object) -> int | None:
+    count = optional(integer, "draws", draws)
+    if count is not None and count < 1:
+        raise ValueError(f"draws must be at least 1, not {count}")
+    return count

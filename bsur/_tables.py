@@ -1,10 +1,10 @@
 """Turns arrays and data frames into labelled views that the core reads in place."""
 
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from bsur._labels import Positions, are_positions, require_unique
 from bsur._wording import shown
 
 TableLike: TypeAlias = pd.DataFrame | pd.Series | ArrayLike
+Covariates: TypeAlias = TableLike | Mapping[Any, TableLike | None]
 
 # The types that the core reads, narrowest first.
 _READABLE = [np.dtype(code) for code in ("?", "i1", "u1", "i2", "f4", "i4", "i8", "f8")]
@@ -36,6 +37,33 @@ class Table:
     def ids(self) -> pd.Index | None:
         """The sample ids: an index other than 0, 1, 2, ..."""
         return None if self.index is None or are_positions(self.index) else self.index
+
+    @property
+    def size(self) -> int:
+        """The number of rows in use."""
+        return (self.length or 0) if self.rows is None else len(self.rows)
+
+    def subset(self, rows: Positions) -> Self:
+        """The same views, with only these of the rows in use."""
+        if self.length is None or np.array_equal(rows, np.arange(self.size)):
+            return self
+        return replace(self, rows=rows if self.rows is None else self.rows[rows])
+
+    def take(self, rows: Positions, columns: Positions | None = None) -> NDArray[np.float64]:
+        """A copy as doubles of some of the rows in use, and of all or some sorted columns."""
+        columns = np.arange(len(self.columns)) if columns is None else columns
+        rows = rows if self.rows is None else self.rows[rows]
+        starts = np.cumsum([0, *(part.shape[1] for part in self.parts)])
+        cuts = np.searchsorted(columns, starts)
+        result = np.empty((len(rows), len(columns)), order="F")
+        for i in np.flatnonzero(np.diff(cuts)):
+            place = slice(cuts[i], cuts[i + 1])
+            part, chosen = self.parts[i], columns[place] - starts[i]
+            by_column = abs(part.strides[0]) < abs(part.strides[1])
+            result[:, place] = (
+                part.T[chosen[:, None], rows].T if by_column else part[rows[:, None], chosen]
+            )
+        return result
 
     def blocks(self) -> Iterator[tuple[slice, NDArray[np.float64]]]:
         """The rows in use as doubles, a bounded number of columns at a time."""
@@ -68,6 +96,37 @@ def as_table(argument: str, data: object) -> Table:
     positions = pd.RangeIndex(matrix.shape[1])
     parts = [_readable(argument, matrix, positions)] if len(positions) else []
     return Table(argument, parts, positions, None, len(matrix))
+
+
+def as_frame(argument: str, data: object) -> tuple[pd.DataFrame, Table]:
+    """A table that may hold text, and an outline without columns by which to align its rows."""
+    if isinstance(data, pd.Categorical):
+        data = pd.Series(data)
+    if isinstance(data, pd.Series):
+        data = data.to_frame()
+    if not isinstance(data, pd.DataFrame):
+        frame = pd.DataFrame(_as_matrix(argument, data))
+        return frame, Table(argument, length=len(frame))
+    frame = data.set_axis(data.columns.to_flat_index(), axis=1)
+    return frame, Table(argument, index=frame.index, length=len(frame))
+
+
+def spans(count: int, entries_each: int, entries: int | None = None) -> Iterator[slice]:
+    """Consecutive slices of `count` items, each with a bounded number of entries in all."""
+    step = max(1, (entries or _BLOCK_ENTRIES) // max(1, entries_each))
+    return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def require_finite(
+    argument: str, values: NDArray[np.float64], columns: pd.Index, rows: pd.Index, advice: str = ""
+) -> None:
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        kind = "a missing value" if np.isnan(values[row, column]) else "an infinite value"
+        raise ValueError(
+            f"column {shown(columns[column])} of {argument} has {kind} in row {shown(rows[row])}"
+            + (advice if np.isnan(values[row, column]) else "")
+        )
 
 
 def _as_matrix(argument: str, data: object) -> NDArray[Any]:
@@ -140,7 +199,7 @@ def _numbers(argument: str, name: Hashable, column: NDArray[Any]) -> NDArray[np.
         if not isinstance(value, Real | Decimal | np.bool_) or isinstance(value, np.timedelta64)
     ]
     if others:
-        value = next((other for other in others if not _is_numeral(other)), others[0])
+        value = next((other for other in others if not is_numeral(other)), others[0])
         kind = "text" if isinstance(value, str | bytes) else f"{type(value).__name__} values"
         raise ValueError(f"{where} must hold real numbers, but holds {kind} such as {shown(value)}")
     result = np.full(len(column), np.nan)
@@ -151,5 +210,5 @@ def _numbers(argument: str, name: Hashable, column: NDArray[Any]) -> NDArray[np.
     return result
 
 
-def _is_numeral(value: object) -> bool:
+def is_numeral(value: object) -> bool:
     return isinstance(value, str) and bool(pd.notna(pd.to_numeric(value, errors="coerce")))

@@ -1,6 +1,8 @@
-"""Values and counts as they appear in messages."""
+"""Values and counts as they appear in messages, and warnings that point at the caller."""
 
+import inspect
 import reprlib
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,3 +26,11 @@ def some(values: Sequence[object], limit: int = 3) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warns at the first line outside this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "bsur":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, level)

@@ -167,7 +167,7 @@ BAD_DATA = {
     "complex": ((X, Y.assign(bmi=1j)), "'bmi' of Y.*complex.*1j"),
     "dates": ((X, Y, X0.assign(born=pd.Timestamp("2020-01-02"))), "'born' of covariates.*2020"),
     "durations": ((X, Y, X0.assign(wait=pd.Timedelta(days=1))), "'wait' of covariates"),
-    "categories": ((X, Y, X0.assign(sex=pd.Categorical(["f", "m"] * 30))), "'sex'.*'f'.*dummies"),
+    "categories": ((X.assign(sex=pd.Categorical(["f", "m"] * 30)), Y), "'sex'.*'f'.*dummies"),
     "huge": ((with_entry(X, "snp2", 10**400), Y), "'snp2' of X.*too large"),
     "infinity": ((with_entry(X, "snp2", np.inf), Y), "snp2"),
     "nan": ((X, Y, with_entry(X0, "age", np.nan)), "age"),
@@ -207,7 +207,7 @@ def test_inner_alignment_needs_common_samples():
     [
         (("X.csv", Y), "X must be an array or a data frame, not 'X.csv'"),
         ((X, None), "Y must be an array"),
-        ((X, Y, {"hdl": 1}), "covariates must be an array"),
+        ((X, Y, {"hdl": 1}), r"covariates\['hdl'\] must be an array"),
         ((sparse.csr_matrix(VALUES), Y), r"X\.toarray"),
     ],
 )

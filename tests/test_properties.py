@@ -10,7 +10,7 @@ from wrapper_cases import short_fit, study
 import bsur
 from bsur._alignment import align_samples
 from bsur._cli.reading import Hints, read_samples
-from bsur._findings import control_fdr
+from bsur._findings.selection import control_fdr
 from bsur._tables import as_table
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=100)

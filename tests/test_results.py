@@ -12,7 +12,7 @@ from wrapper_cases import assert_same_fit, short_fit, study
 
 import bsur
 from bsur import _progress, _tables
-from bsur._findings import control_fdr
+from bsur._findings.selection import control_fdr
 
 X, Y, X0 = study(200)
 
@@ -105,7 +105,7 @@ def test_hyper_lists_the_parameters_of_the_priors(options, present, absent):
 
 def test_summary_gives_the_verdict_and_the_findings(fit):
     text = fit.summary()
-    for part in ("seed 1", "The fit converged", "2 effects", "snp1", "1 residual edge"):
+    for part in ("seed 1", "The fit converged", "2 signals", "snp1", "1 residual edge"):
         assert part in text
     assert repr(text) == text
     assert repr(fit) == "<bsur.Fit: 200 samples, 8 predictors, 3 responses, 1 covariate; converged>"
@@ -129,7 +129,7 @@ def test_predict_is_the_linear_predictor(fit, monkeypatch, block_entries):
         ((X,), "covariates is needed"),
         ((None, X0), "X is needed"),
         ((X.to_numpy()[:5], X0), "X has 5 rows but covariates has 200"),
-        ((X.assign(snp4=np.nan), X0), "'snp4' of X holds nan in row 'm0'"),
+        ((X.assign(snp4=np.nan), X0), "'snp4' of X has a missing value in row 'm0'"),
     ],
 )
 def test_predict_names_what_is_wrong(fit, data, message):

@@ -2,7 +2,10 @@
 
 import json
 from argparse import Namespace
+from pathlib import Path
+from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 import bsur
@@ -24,21 +27,38 @@ _ATTRIBUTES = (
     "partial_corr",
     "hyper",
 )
-_FILES = [f"{name}.csv" for name in (*_ATTRIBUTES, "selected", "hotspots", "diagnostics")]
-_FILES += ["summary.txt", "run.json"]
+_TABLES = ("signals", "credible_sets", "selected", "hotspots", "coef_table", "r_squared")
+_FILES = [f"{name}.csv" for name in (*_ATTRIBUTES, *_TABLES, "random_effects", "imputed")]
+_FILES += ["diagnostics.csv", "summary.txt", "run.json"]
+_LEAST_PIP = 0.01  # Of a predictor in coef_table.csv.
+_INPUTS: dict[str, Literal["numbers", "labels", "both"]] = {
+    "x": "numbers",
+    "y": "numbers",
+    "covariates": "both",
+    "weights": "numbers",
+    "groups": "labels",
+    "kinship": "numbers",
+}
 
 
 def run_fit(arguments: Namespace) -> Status:
     probability("--fdr", arguments.fdr)
     check_folder(arguments.out, _FILES, arguments.force)
-    hints = Hints(arguments.id_column, arguments.data_column, arguments.decimal)
+    hints = Hints(
+        arguments.id_column, arguments.data_column, arguments.decimal, arguments.categorical
+    )
     selection = _selection(arguments, hints)
-    X, Y, covariates = _read_tables(arguments, hints)
-    assert Y is not None
+    tables, formulas = _read_tables(arguments, hints), arguments.formula
     fit = bsur.fit(
-        X,
-        Y,
-        covariates,
+        tables.get("x"),
+        tables["y"],
+        tables.get("covariates"),
+        formula=formulas[0] if formulas and len(formulas) == 1 else formulas,
+        restrictions=arguments.restrict,
+        weights=tables.get("weights"),
+        groups=tables.get("groups"),
+        kinship=tables.get("kinship", arguments.kinship),
+        missing_predictors=arguments.missing_predictors,
         selection=selection,
         covariance=arguments.covariance,
         standardize=not arguments.no_standardize,
@@ -64,17 +84,19 @@ def run_fit(arguments: Namespace) -> Status:
     return Status.INTERRUPTED if fit.stop == "cancelled" else Status.DONE
 
 
-def _read_tables(arguments: Namespace, hints: Hints) -> list[pd.DataFrame | None]:
-    tables: list[pd.DataFrame | None] = []
-    for path in (arguments.x, arguments.y, arguments.covariates):
-        table = None if path is None else read_samples(path, hints)
-        if table is not None:
+def _read_tables(arguments: Namespace, hints: Hints) -> dict[str, pd.DataFrame]:
+    tables = {}
+    for option, holds in _INPUTS.items():
+        if isinstance(path := getattr(arguments, option), Path):
+            table = tables[option] = read_samples(path, hints, holds)
             ids = table.index.name
             source = "no ids" if ids is None else f"ids in {repr(ids) if ids else 'column 1'}"
             sizes = f"{counted(len(table), 'sample')}, {counted(table.shape[1], 'column')}"
-            note(f"read {path}: {sizes}, {source}")
-        tables.append(table)
-    found = {table.index.name for table in tables if table is not None}
+            words = table.select_dtypes("category").columns.tolist() if holds == "both" else []
+            note(f"read {path}: {sizes}, {source}" + f"; categorical: {some(words)}" * bool(words))
+    if unused := [name for name in hints.categorical if name not in tables.get("covariates", ())]:
+        raise ValueError(f"--covariates has no column {some(unused)}, which --categorical names")
+    found = {table.index.name for table in tables.values()}
     if unused := [name for name in hints.id_columns if name not in found]:
         raise ValueError(f"no file has the --id-column {some(unused)}")
     return tables
@@ -115,10 +137,40 @@ def _results(fit: bsur.Fit, arguments: Namespace) -> dict[str, pd.DataFrame | st
     }
     contents: list[pd.DataFrame | str] = [
         *(pd.DataFrame(getattr(fit, name)) for name in _ATTRIBUTES),
+        _with_members_as_text(fit.signals(arguments.fdr)),
+        _with_members_as_text(fit.credible_sets()),
         fit.selected(arguments.fdr).set_index("predictor"),
         fit.hotspots().set_index("predictor"),
+        fit.coef_table(min_pip=_LEAST_PIP).set_index("kind"),
+        fit.r_squared.to_frame(),
+        _random_effects(fit),
+        _imputed(fit),
         fit.diagnostics.worst(100),
         fit.summary(arguments.fdr) + "\n",
         json.dumps(record, indent=2, default=str) + "\n",
     ]
     return dict(zip(_FILES, contents, strict=True))
+
+
+def _with_members_as_text(sets: pd.DataFrame) -> pd.DataFrame:
+    members = [";".join(map(str, names)) for names in sets["members"]]
+    return sets.assign(members=members).set_index("predictor")
+
+
+def _random_effects(fit: bsur.Fit) -> pd.DataFrame:
+    rows = [
+        (effect, level, response, mean)
+        for effect, table in fit.random_effects.items()
+        for level, means in zip(table.index, table.to_numpy(), strict=True)
+        for response, mean in zip(table.columns, means, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["effect", "level", "response", "mean"]).set_index("effect")
+
+
+def _imputed(fit: bsur.Fit) -> pd.DataFrame:
+    """A row per missing response."""
+    imputed = fit.impute()
+    rows, columns = np.nonzero(imputed.sd.to_numpy() != 0)
+    values = {name: table.to_numpy()[rows, columns] for name, table in vars(imputed).items()}
+    samples = imputed.mean.index[rows].rename("sample")
+    return pd.DataFrame({"response": imputed.mean.columns[columns]} | values, samples)

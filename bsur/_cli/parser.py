@@ -36,6 +36,14 @@ def _add_files(parser: argparse.ArgumentParser) -> None:
     add("--x", type=Path, metavar="FILE", help="candidate predictors")
     add("--y", type=Path, metavar="FILE", required=True, help="responses")
     add("--covariates", type=Path, metavar="FILE", help="predictors that every equation has")
+    add("--weights", type=Path, metavar="FILE", help="a column of precisions")
+    add("--groups", type=Path, metavar="FILE", help="labels; each column is a random effect")
+    add(
+        "--kinship",
+        type=lambda text: text if text == "markers" else Path(text),
+        metavar="FILE",
+        help="samples by samples, or the word markers to compute it from --x",
+    )
     add("--out", type=Path, metavar="DIR", required=True, help="the folder for the results")
     add("--force", action="store_true", help="replace earlier results in that folder")
     add(
@@ -44,7 +52,11 @@ def _add_files(parser: argparse.ArgumentParser) -> None:
         default="exact",
         help="inner uses the samples common to all files (default: exact)",
     )
-    for option, role in (("--id-column", "sample ids"), ("--data-column", "data, not ids")):
+    for option, role in (
+        ("--id-column", "sample ids"),
+        ("--data-column", "data, not ids"),
+        ("--categorical", "a categorical covariate, though it looks like numbers"),
+    ):
         text = f"a column of this name holds {role}; may be repeated"
         add(option, action="append", default=[], metavar="NAME", help=text)
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if in doubt")
@@ -67,8 +79,19 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--mrf-d", type=float, metavar="D", help="the log odds of a cell on its own")
     add("--mrf-e", type=float, metavar="E", help="the log odds that an included neighbour adds")
     add("--covariance", choices=list(COVARIANCES), default="sparse", help="(default: sparse)")
+    add(
+        "--missing-predictors",
+        choices=["error", "mean"],
+        default="error",
+        help="mean fills the gaps in --x with column means (default: error)",
+    )
+    for option, metavar, text in (
+        ("--formula", "TEXT", "terms made of --covariates, as 'a + b' or 'response ~ a + b'"),
+        ("--restrict", "TEXT", "a restriction to impose, as 'age[hdl] = age[ldl]'"),
+    ):
+        add(option, action="append", metavar=metavar, help=f"{text}; may be repeated")
     add("--no-standardize", action="store_true", help="apply the priors to the data as given")
-    add("--fdr", type=float, default=0.05, help="for the selected effects (default: 0.05)")
+    add("--fdr", type=float, default=0.05, help="for signals and effects (default: 0.05)")
 
 
 def _add_run(parser: argparse.ArgumentParser) -> None:

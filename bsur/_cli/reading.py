@@ -1,16 +1,18 @@
 """Reads tables of samples and of edges, telling sample ids from data or asking which is meant."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from bsur._cli.numerals import Numerals, parse_number
-from bsur._cli.records import Records, open_records
+from bsur._cli.records import Records, Row, empty_row, open_records
 from bsur._graphs import EDGE_COLUMNS
 from bsur._labels import require_unique
 from bsur._wording import shown, some
@@ -30,33 +32,54 @@ class Hints:
     id_columns: Sequence[str] = ()
     data_columns: Sequence[str] = ()
     decimal: str | None = None
+    categorical: Sequence[str] = ()
 
 
-def read_samples(path: Path, hints: Hints) -> pd.DataFrame:
-    """A table of numbers. Its index holds the ids as text, and has a name only if there are any."""
+def read_samples(
+    path: Path, hints: Hints, holds: Literal["numbers", "labels", "both"] = "numbers"
+) -> pd.DataFrame:
+    """A table whose index holds the ids as text, and has a name only if there are any."""
     with open_records(path) as records:
         header = records.header.fields
-        labelling = _id_columns(records, hints)
+        labelling = [] if holds != "numbers" and len(header) == 1 else _id_columns(records, hints)
         names = [name for j, name in enumerate(header) if j not in labelling]
         _check_names(records, names, labelling, hints)
-        numerals, ids = Numerals(names, records.delimiter, hints.decimal), []
+        rows = records.rows if holds == "numbers" else list(records.rows)
+        labels = {
+            j: [_label(row.fields[j]) for row in rows]
+            for j, name in enumerate(header)
+            if holds != "numbers"
+            and j not in labelling
+            and (holds == "labels" or name in hints.categorical or _holds_words(rows, j))
+        }
+        others = sorted([*labelling, *labels], reverse=True)
+        numeric = [name for j, name in enumerate(header) if j not in others]
+        numerals, ids = Numerals(numeric, records.delimiter, hints.decimal), []
 
         def convert() -> Iterator[NDArray[np.float64]]:
-            for line, fields in records.rows:
+            for line, fields, empty_before in rows:
                 if labelling:
                     ids.append(_sample_id(line, fields[labelling[-1]]))
-                for column in reversed(labelling):
+                elif empty_before:  # To skip a sample without values would shift the rest.
+                    raise empty_row(empty_before)
+                for column in others:
                     del fields[column]
                 yield numerals.convert(line, fields)
 
-        values = np.fromiter(convert(), np.dtype((np.float64, (len(names),))))
+        values = (
+            np.fromiter(convert(), np.dtype((np.float64, (len(numeric),))))
+            if numeric
+            else np.array(list(convert()))
+        )
         numerals.check_marks()
         index = pd.Index(ids, name=header[labelling[-1]]) if labelling else None
-        table = pd.DataFrame(values, index, names, copy=False)
+        table = pd.DataFrame(values, index, numeric, copy=False)
         if index is None:
             _refuse_unrecognised_ids(table, hints)
         else:
             _check_ids(index, hints)
+        for j, column in labels.items():
+            table.insert(names.index(header[j]), header[j], pd.Series(column, index, "category"))
         return table
 
 
@@ -75,7 +98,7 @@ def read_edges(path: Path, hints: Hints) -> pd.DataFrame:
                 Numerals(["weight"], records.delimiter, hints.decimal),
                 names.index("weight"),
             )
-            table["weight"] = [numerals.convert(line, [fields[j]])[0] for line, fields in rows]
+            table["weight"] = [numerals.convert(line, [fields[j]])[0] for line, fields, _ in rows]
             numerals.check_marks()
         return table
 
@@ -94,7 +117,19 @@ def _id_columns(records: Records, hints: Hints) -> list[int]:
             "those that hold data with --data-column"
         )
     is_text = all(parse_number(row.fields[0]) is None for row in records.first_rows)
-    return [0] if not found and is_text and header[0] not in hints.data_columns else found
+    is_data = header[0] in (*hints.data_columns, *hints.categorical)
+    return [0] if not found and is_text and not is_data else found
+
+
+def _label(field: str) -> str | None:
+    value = parse_number(field)
+    return None if value is not None and math.isnan(value) else field.strip()
+
+
+def _holds_words(rows: Iterable[Row], column: int) -> bool:
+    """Whether words outnumber numbers. A few among numbers are more likely slips."""
+    labels = [label for row in rows if (label := _label(row.fields[column])) is not None]
+    return 2 * sum(parse_number(label) is None for label in labels) > len(labels)
 
 
 def _check_names(records: Records, names: list[str], labelling: list[int], hints: Hints) -> None:
@@ -125,7 +160,7 @@ def _sample_id(line: int, field: str) -> str:
 
 
 def _check_ids(ids: pd.Index, hints: Hints) -> None:
-    advice = f". If it holds data, code it as numbers or pass --data-column {shown(ids.name)}."
+    advice = f". If it holds data, pass --data-column {shown(ids.name)}."
     require_unique(ids, f"the sample ids in column {shown(ids.name)}", advice)
     if _TOTAL.fullmatch(ids[-1]):
         raise ValueError(f"the last row, {shown(ids[-1])}, looks like a summary: remove it")
@@ -138,7 +173,7 @@ def _check_ids(ids: pd.Index, hints: Hints) -> None:
 def _refuse_unrecognised_ids(table: pd.DataFrame, hints: Hints) -> None:
     """Ids would be distinct whole numbers: any in an outer column, or consecutive ones within."""
     values, last = table.to_numpy(), table.shape[1] - 1
-    if len(values) < 4:
+    if len(values) < 4 or last < 0:
         return
     consecutive = values.max(axis=0) - values.min(axis=0) == len(values) - 1
     for j in sorted({0, last, *np.flatnonzero(consecutive).tolist()}):

@@ -18,6 +18,7 @@ _LOOKAHEAD = 30  # Lines.
 class Row(NamedTuple):
     line: int
     fields: list[str]
+    empty_before: int | None = None  # The line of a row of empty fields just above.
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,13 @@ def _find_delimiter(lines: list[str]) -> str:
 
 def _filled_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    return (Row(reader.line_num, fields) for fields in reader if _extent(fields))
+    empty = None
+    for fields in reader:
+        if _extent(fields):
+            yield Row(reader.line_num, fields, empty)
+            empty = None
+        elif len(fields) > 1:
+            empty = reader.line_num
 
 
 def _extent(fields: list[str]) -> int:
@@ -91,7 +98,7 @@ def _extent(fields: list[str]) -> int:
 def _find_header(head: list[Row], width: int) -> int:
     """Passes over titles and export notes: leading rows of one or two fields in a wider table."""
     at = next(i for i, row in enumerate(head) if _extent(row.fields) > min(2, width - 1))
-    line, names = head[at]
+    line, names, _ = head[at]
     if _extent(names) < width:
         wide = next(row for row in head if _extent(row.fields) == width)
         raise ValueError(
@@ -101,14 +108,16 @@ def _find_header(head: list[Row], width: int) -> int:
     return at
 
 
+def empty_row(line: int) -> ValueError:
+    return ValueError(f"line {line} is empty: write NA for missing values, or remove the line")
+
+
 def _without_gaps(rows: Iterator[Row]) -> Iterator[Row]:
     """In a single column, an empty line may be a missing value, and to skip it would shift rows."""
     expected = None
     for row in rows:
         if expected not in (None, row.line):
-            raise ValueError(
-                f"line {expected} is empty: fill it in, or remove it if it is no sample"
-            )
+            raise empty_row(expected)
         expected = row.line + 1
         yield row
 
@@ -120,4 +129,4 @@ def _trimmed(row: Row, width: int) -> Row:
         raise ValueError(
             f"line {row.line} has {len(row.fields)} fields, but the header has {width}"
         )
-    return Row(row.line, row.fields[:width])
+    return row._replace(fields=row.fields[:width])

@@ -42,7 +42,7 @@ def write_folder(folder: Path, contents: Mapping[str, pd.DataFrame | str], force
 
 def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:
     """Marks the names that a spreadsheet would run as text, with a leading apostrophe."""
-    names = table.select_dtypes(exclude="number")
+    names = table.select_dtypes(exclude=["number", "bool"])
     table = table.assign(**{str(label): column.map(_as_text) for label, column in names.items()})
     return table.rename(index=_as_text, columns=_as_text)
 

@@ -1,0 +1,1 @@
+"""Prepares a study's data for the core, and new samples in the same way."""

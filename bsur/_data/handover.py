@@ -1,0 +1,91 @@
+"""Hands the rows in use to the core."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bsur._data.equations import Union
+from bsur._data.samples import Coding, Samples
+from bsur._labels import Labels, Positions, are_positions
+from bsur._native import core
+from bsur._posterior import Doubles
+from bsur._study import Study
+from bsur._tables import Table
+from bsur._wording import shown
+
+
+def term_places(union: Union, labels: Labels) -> Positions:
+    """The core's term for the intercept and each covariate, by responses."""
+    places = np.zeros((1 + len(labels.covariates), len(labels.responses)), np.intp)
+    columns, responses = np.nonzero(union.in_equation)
+    places[1 + union.terms[columns], responses] = 1 + columns
+    return places
+
+
+def native_sampler(
+    study: Study,
+    samples: Samples,
+    coding: Coding,
+    union: Union,
+    model: "core.Model",
+    settings: "core.Settings",
+) -> "core.Sampler":
+    used = samples.used
+    extras: dict[str, Any] = {}
+    if ((weights := samples.weights[used]) != 1).any():
+        extras["weights"] = weights
+    if not union.in_equation.all():
+        extras["in_equation"] = union.in_equation
+    matrix, values = _restrictions(study, 1 + len(union.terms))
+    if len(values):
+        extras |= {"restrictions": matrix, "restriction_values": values}
+    if study.effects:
+        extras["random_effects"] = _random_effects(samples, coding)
+    if study.from_summary:
+        extras["samples"] = study.samples
+    tables = samples.x.subset(used), samples.y.subset(used), union.table
+    x, y, x0 = map(_native_table, tables)
+    return core.Sampler(x, y, x0, _native_names(samples.index[used]), model, settings, **extras)
+
+
+def _restrictions(study: Study, terms: int) -> tuple[Doubles, Doubles]:
+    """The user's, and then one for each equation without an intercept."""
+    through_origin = np.flatnonzero(~study.in_equation[0])
+    values = np.r_[[found.value for found in study.restrictions], np.zeros(len(through_origin))]
+    matrix = np.zeros((len(values), terms * len(study.labels.responses)))
+    matrix[len(study.restrictions) + np.arange(len(through_origin)), terms * through_origin] = 1
+    for row, restriction in zip(matrix, study.restrictions, strict=False):
+        study.require_terms(restriction)
+        for (candidate, term, response), weight in restriction.weights.items():
+            if candidate:
+                raise ValueError(
+                    f"cannot impose the restriction {shown(restriction.text)}: "
+                    f"{shown(study.labels.predictors[term])} is a candidate in X. Make it a "
+                    "covariate, or test the restriction on the fit."
+                )
+            row[study.places[term, response] + terms * response] = weight
+    return matrix, values
+
+
+def _random_effects(samples: Samples, coding: Coding) -> "list[core.RandomEffect]":
+    effects = [
+        core.RandomEffect(_native_name(name), loading.level[samples.used].astype(np.int32), None)
+        for name, loading in zip(coding.effects, samples.loadings, strict=True)
+        if loading.level is not None
+    ]
+    if coding.kinship is not None:
+        effects.append(core.RandomEffect(b"kinship", None, coding.kinship.design))
+    return effects
+
+
+def _native_name(name: object) -> bytes:
+    return str(name).encode(errors="replace")
+
+
+def _native_names(names: pd.Index) -> list[bytes]:
+    return [] if are_positions(names) else list(map(_native_name, names.tolist()))
+
+
+def _native_table(table: Table) -> "core.Table":
+    return core.Table(table.parts, _native_names(table.columns), table.rows)

@@ -1,0 +1,1 @@
+"""The responses that a posterior expects: predictions, imputations and scores."""
