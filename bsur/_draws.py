@@ -29,7 +29,7 @@ class Draws:
         shape = len(self), self._responses
         # Both are draws by responses by terms or levels.
         self.all_fixed = study.by_name(arrays["fixed"].T.reshape(*shape, -1))
-        self.all_random: NDArray[np.float64] = arrays.get("random", np.empty(0)).T.reshape(
+        self.all_random: NDArray[np.float64] = arrays["random"].T.reshape(
             *shape, sum(study.effects.values())
         )
 

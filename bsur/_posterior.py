@@ -69,7 +69,6 @@ class Posterior:
             "traces": [Trace(**trace) for trace in result["traces"]],
             "draws": Draws(result["draws"], study),
             "fixed": study.by_name(result["fixed"].T).T,
-            "random": result.get("random", np.empty((0, len(study.labels.responses)))),
         }
         return cls(study, **result | nested)
 

@@ -46,7 +46,8 @@ def summarise(posterior: Posterior, signals: pd.DataFrame, fdr: float) -> Summar
         rows = counted(study.left_out, "row")
         sections[0] += f"\nThe fit leaves out {rows} with no response or a weight of 0."
     if len(study.labels.predictors):
-        leading = signals.drop(columns="members")
+        weakness = (signals["sd_if_in"] / signals["mean_if_in"]).abs().sort_values(kind="stable")
+        leading = signals.loc[weakness.index].drop(columns=["members", "fdr"])
         sections.append(_section(leading, "signal", f"at a false discovery rate of {fdr:g}"))
     else:
         terms = coef_table(posterior, 0.95, ["intercept", "covariate"], 0)
@@ -72,9 +73,7 @@ def _section(table: pd.DataFrame, noun: str, condition: str, rows: int = _ROWS) 
     if table.empty:
         return title
     shown = f" (the first {rows})" if len(table) > rows else ""
-    three_decimals = dict.fromkeys(
-        ("pip", "prob", "fdr", "purity", "partial_corr"), "{:.3f}".format
-    )
+    three_decimals = dict.fromkeys(("pip", "prob", "purity", "partial_corr"), "{:.3f}".format)
     body = table.head(rows).to_string(
         index=False, formatters=three_decimals, float_format="{:.3g}".format
     )

@@ -73,6 +73,52 @@ def test_options_reach_the_model(flags, options):
     assert_written(short_fit(X, Y, **options))
 
 
+def test_a_study_with_gaps_categories_and_random_effects(capsys):
+    x, y = X.copy(), Y.copy()
+    x.loc["m3", "snp2"] = y.loc["m5", "ldl"] = y.loc["m9"] = np.nan
+    covariates = X0.assign(sex=["f", "m"] * 30, batch=["1", "2", "3"] * 20)
+    options = {
+        "weights": pd.Series(np.linspace(1, 2, 60), X.index, name="weight"),
+        "groups": pd.Series(np.arange(60) // 6, X.index, name="cage").astype(str),
+        "kinship": X @ X.T / 8,
+    }
+    for name, table in ({"X": x, "Y": y, "X0": covariates} | options).items():
+        table.to_csv(f"{name}.csv")
+    flags = ["--covariates=X0.csv", "--categorical=batch", "--missing-predictors=mean"]
+    assert main([*FIT, *flags, *(f"--{name}={name}.csv" for name in options)]) == 0
+    assert "categorical: 'sex', 'batch'" in capsys.readouterr().err
+    covariates = covariates.astype({"batch": "category"})
+    fit = short_fit(x, y, covariates, missing_predictors="mean", **options)
+    assert_written(fit)
+    assert result("covariate_coef").index.tolist() == ["age", "sex[m]", "batch[2]", "batch[3]"]
+    imputed = result("imputed")
+    assert imputed.index.tolist() == ["m5", "m9", "m9", "m9"]
+    assert imputed.loc["m5", "upper"] == pytest.approx(fit.impute().upper.loc["m5", "ldl"])
+    effects = result("random_effects").loc["cage"]
+    np.testing.assert_allclose(effects["mean"], fit.random_effects["cage"].stack(), atol=1e-6)
+    for name in ("signals", "credible_sets"):
+        assert result(name)["members"].tolist() == [
+            ";".join(m) for m in getattr(fit, name)()["members"]
+        ]
+    assert len(result("coef_table")) == len(fit.coef_table(min_pip=0.01))
+
+
+def test_formulas_restrictions_and_marker_kinship_reach_the_model():
+    formula, restriction = ["hdl ~ log(age)", "ldl ~ log(age)"], "log(age)[ldl] = 0.5"
+    flags = [*(f"--formula={text}" for text in formula), f"--restrict={restriction}"]
+    assert main([*FIT, "--covariates=X0.csv", "--kinship=markers", *flags]) == 0
+    assert_written(
+        short_fit(X, Y, X0, formula=formula, restrictions=restriction, kinship="markers")
+    )
+
+
+def test_labels_without_ids_are_matched_by_position():
+    cage = pd.Series(["a", "b", "c"] * 20, name="cage")
+    cage.to_csv("cage.csv", index=False)
+    assert main([*FIT, "--groups=cage.csv"]) == 0
+    assert_written(short_fit(X, Y, groups=cage))
+
+
 def test_inner_alignment():
     Y[10:].to_csv("Y.csv")
     assert main(FIT) == 2
@@ -140,6 +186,8 @@ def test_names_that_look_like_formulas_stay_text():
         ("--fdr 5", 2, "--fdr must be between"),
         ("--chains 0", 2, "chains"),
         ("--id-column mouse", 2, "no file has the --id-column 'mouse'"),
+        ("--categorical sex", 2, "--covariates has no column 'sex'"),
+        ("--restrict age[hdl]=0", 2, "no term 'age'"),
         ("--memory-limit 100", 1, "memory"),
     ],
 )
@@ -226,6 +274,7 @@ REFUSED = {
     "long row": (CLEAN.replace("1250", "1,250"), "line 3 has 4 fields"),
     "late long row": ("a,b\n" + "1,2\n" * 50 + "1,2,3\n", "line 52 has 3 fields"),
     "gap in a single column": ("a\n0.5\n\n2\n", "line 3 is empty"),
+    "empty row without ids": ("a,b\n0.5,1\n,\n2,3\n", "line 3 is empty: write NA"),
     "text": (CLEAN.replace("9,2", "9,#DIV/0!"), r"'#DIV/0!' \(line 4, column 'a'\)"),
     "underscore": (CLEAN.replace("9,2", "9,1_2"), "'1_2'"),
     "spaces as separators": ("a b\n1 2\n3 4\n", "commas, semicolons or tabs"),

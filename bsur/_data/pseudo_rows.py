@@ -35,7 +35,8 @@ def pseudo_rows(
     mean = np.r_[_means("x_mean", x_mean, predictors), _means("y_mean", y_mean, responses)]
     names = [f"predictor {shown(name)}" for name in predictors]
     names += [f"response {shown(name)}" for name in responses]
-    noise = 1e-13 * np.abs(np.diag(products))
+    # What rounding alone leaves of a constant's sum of squares about its mean.
+    noise = n * mean**2 * (1e-26 if centered else 1e-13)
     if not centered:
         for span in spans(len(mean), len(mean)):
             products[span] -= n * np.outer(mean[span], mean)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bsur._labels import Positions
+from bsur._findings.included import Included
 from bsur._posterior import Doubles, Posterior
 from bsur._tables import spans
 
@@ -86,7 +86,7 @@ def _predictors(posterior: Posterior, tails: Doubles, min_pip: float) -> dict[st
     labels = posterior.labels
     responses, predictors = np.nonzero(min_pip <= posterior.pip.mean.T)
     pip = posterior.pip.mean[predictors, responses]
-    slab = _Slab(posterior, responses * len(labels.predictors) + predictors)
+    slab = Included(posterior, predictors, responses)
     negative = pip * slab.negative_share
     bounds = []
     for tail in tails:
@@ -108,27 +108,3 @@ def _predictors(posterior: Posterior, tails: Doubles, min_pip: float) -> dict[st
         "lower_if_in": slab.quantile(tails[0]),
         "upper_if_in": slab.quantile(tails[1]),
     }
-
-
-class _Slab:
-    """The draws that include each of some cells. What no draw tells is NaN."""
-
-    def __init__(self, posterior: Posterior, cells: Positions) -> None:
-        effects = posterior.draws.effects()
-        keys = effects.column.astype(np.intp) * len(posterior.labels.predictors) + effects.row
-        wanted = np.isin(keys, cells)
-        owner, values = np.searchsorted(cells, keys[wanted]), effects.value[wanted]
-        self.count = np.bincount(owner, minlength=len(cells))
-        self._first = np.cumsum(self.count) - self.count
-        self._sorted = np.append(values[np.lexsort((values, owner))], np.nan)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            self.mean = np.bincount(owner, values, len(cells)) / self.count
-            squares = np.bincount(owner, (values - self.mean[owner]) ** 2, len(cells))
-            self.sd = np.where(self.count > 1, np.sqrt(squares / (self.count - 1)), np.nan)
-            negative = np.bincount(owner, values < 0, len(cells)) / self.count
-        self.negative_share = np.where(self.count > 0, negative, 0.5)
-
-    def quantile(self, share: Doubles | float) -> Doubles:
-        at = self._first + np.clip(share, 0, 1) * np.maximum(self.count - 1, 0)
-        below, above = self._sorted[np.floor(at).astype(int)], self._sorted[np.ceil(at).astype(int)]
-        return np.where(self.count > 0, below + (at % 1) * (above - below), np.nan)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from bsur._findings.included import Included
 from bsur._findings.loci import LEAST_PROB, Locus
 from bsur._findings.selection import control_fdr
 from bsur._posterior import Posterior
@@ -36,6 +37,7 @@ def _table(posterior: Posterior, cuts: list[tuple[Locus, int]]) -> pd.DataFrame:
     leads = np.array([locus.members[0] for locus, _ in cuts], np.intp)
     responses = np.array([locus.response for locus, _ in cuts], np.intp)
     members = [tuple(names[j] for j in locus.members[:size]) for locus, size in cuts]
+    effect = Included(posterior, leads, responses)
     return pd.DataFrame(
         {
             "predictor": labels.predictors[leads],
@@ -44,7 +46,8 @@ def _table(posterior: Posterior, cuts: list[tuple[Locus, int]]) -> pd.DataFrame:
             "size": np.array([size for _, size in cuts], int),
             "purity": np.array([locus.purity[size - 1] for locus, size in cuts], float),
             "pip": posterior.pip.mean[leads, responses],
-            "coef_if_in": posterior.coef[leads, responses] / posterior.pip.mean[leads, responses],
+            "mean_if_in": effect.mean,
+            "sd_if_in": effect.sd,
             "members": pd.Series(members, dtype=object),
         }
     )
