@@ -18,9 +18,11 @@ _ADVICE = ": fill it in, or set missing_predictors to 'mean' when fitting"
 
 
 def require_complete(x: Table, rows: Positions, index: pd.Index) -> None:
-    for _, start, flawed in _flawed_columns(x):
-        for column in start + np.flatnonzero(flawed)[:, None]:
-            require_finite("X", x.take(rows, column), x.columns[column], index[rows], _ADVICE)
+    source = rows if x.rows is None else x.rows[rows]
+    for part, start, flawed in _flawed_columns(x):
+        for j in np.flatnonzero(flawed):
+            if not np.isfinite(values := part[source, j]).all():
+                require_finite("X", values[:, None], x.columns[start + j :], index[rows], _ADVICE)
 
 
 def observed_means(x: Table) -> Doubles:

@@ -52,19 +52,8 @@ def find_loci(posterior: Posterior, x: Table, purity: float) -> list[Locus]:
         own = own[np.isin(effects.row[own], pool)]
         included = np.zeros((len(pool), len(posterior.draws)), bool)
         included[np.searchsorted(pool, effects.row[own]), effects.draw[own]] = True
-        free = np.ones(len(pool), bool)
-        likely = pip[pool, k]
-        for lead in np.argsort(-likely, kind="stable"):
-            if not free[lead]:
-                continue
-            near = np.flatnonzero(free & (correlation[lead] >= min(purity, _IDENTICAL)))
-            if likely[near].sum() >= LEAST_PROB:
-                start = int(np.searchsorted(near, lead))
-                members, prob, least = _grow(start, near, likely, included, correlation, purity)
-                if prob[-1] >= LEAST_PROB:
-                    loci.append(Locus(k, pool[members], prob, least))
-                    free[members] = False
-            free[lead] = False
+        for members, prob, least in _partition(pip[pool, k], included, correlation, purity):
+            loci.append(Locus(k, pool[members], prob, least))
     return loci
 
 
@@ -72,6 +61,23 @@ def _pool(pip: Doubles) -> Positions:
     pool = np.flatnonzero(pip >= _LEAST_PIP)
     pool = pool[np.argsort(-pip[pool], kind="stable")[: _POOL + np.sum(pip >= LEAST_PROB)]]
     return np.sort(pool) if pip[pool].sum() >= LEAST_PROB else pool[:0]
+
+
+def _partition(
+    pip: Doubles, included: NDArray[np.bool_], correlation: NDArray[np.float32], purity: float
+) -> Iterator[tuple[Positions, Doubles, Doubles]]:
+    """The members of a locus that stays too weak may join another, but start none."""
+    free, tried = np.ones(len(pip), bool), np.zeros(len(pip), bool)
+    for lead in np.argsort(-pip, kind="stable"):
+        if not tried[lead]:
+            near = np.flatnonzero(free & (correlation[lead] >= min(purity, _IDENTICAL)))
+            if pip[near].sum() >= LEAST_PROB:
+                start = int(np.searchsorted(near, lead))
+                members, prob, least = _grow(start, near, pip, included, correlation, purity)
+                tried[members] = True
+                if prob[-1] >= LEAST_PROB:
+                    free[members] = False
+                    yield members, prob, least
 
 
 def _grow(
