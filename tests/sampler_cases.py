@@ -38,6 +38,15 @@ def genotype_study(n, p, s, seed=0):
     return X, Y
 
 
+def staggered_gaps(n, s):
+    """The first response lacks most rows, the next two a few, and one row has no response."""
+    gaps = np.zeros((n, s), bool)
+    most = int(0.6 * n)
+    gaps[:most, 0] = gaps[most - 5 : most + 1, 1:2] = gaps[most - 2 : most + 1, 2:3] = True
+    gaps[most - 1] = True
+    return gaps
+
+
 def precise_fit(draws, **arguments):
     """At least this many draws, and more under a layout that keeps correlated predictors apart."""
     fit = bsur.fit(**arguments, chains=4, draws=draws, tune=300, tolerance=0.0035, seed=1)

@@ -1,4 +1,5 @@
-"""Twelve models against posteriors that were computed without MCMC, under every layout."""
+"""Twelve models against posteriors that were computed without MCMC, under every layout, with and
+without missing responses."""
 
 import json
 from pathlib import Path
@@ -10,29 +11,35 @@ from sampler_cases import LAYOUTS, precise_fit
 
 import bsur
 
-PROBLEM = json.loads((Path(__file__).parent / "data" / "exact" / "complete.json").read_text())
-X, Y = np.array(PROBLEM["X"]), np.array(PROBLEM["Y"])
+PROBLEMS = {
+    name: json.loads((Path(__file__).parent / "data" / "exact" / f"{name}.json").read_text())
+    for name in ("complete", "missing")
+}
+# A case holds its problem's data and hyperparameters too.
 CASES = {
-    f"{case['covariance']}-{case['selection']['prior']}": case
-    for case in PROBLEM["cases"]
+    f"{name}-{case['covariance']}-{case['selection']['prior']}": problem | case
+    for name, problem in PROBLEMS.items()
+    for case in problem["cases"]
     if "theta" not in case
 }
 
 
-def model_of(case):
+def arguments_of(case):
     options = dict(case["selection"])
     if "edges" in options:
         options["edges"] = [(tuple(a), tuple(b), weight) for a, b, weight in options["edges"]]
-    wishart = {"nu": PROBLEM["nu"], "tau": PROBLEM["tau"]}
+    wishart = {"nu": case["nu"], "tau": case["tau"]}
     covariances = {
-        "sparse": bsur.Sparse(**wishart, eta=PROBLEM["eta"]),
+        "sparse": bsur.Sparse(**wishart, eta=case["eta"]),
         "dense": bsur.Dense(**wishart),
         "diagonal": bsur.Diagonal(**wishart),
     }
     return {
+        "X": np.array(case["X"]),
+        "Y": np.array(case["Y"], float),
         "selection": getattr(bsur, options.pop("prior"))(**options),
         "covariance": covariances[case["covariance"]],
-        "slab": PROBLEM["slab"],
+        "slab": case["slab"],
         "standardize": False,
     }
 
@@ -41,14 +48,14 @@ def model_of(case):
 @pytest.mark.parametrize("name", CASES)
 def test_fit_matches_the_exact_posterior(name, layout):
     case = CASES[name]
-    fit = precise_fit(5000, X=X, Y=Y, **model_of(case), layout=LAYOUTS[layout])
+    fit = precise_fit(5000, **arguments_of(case), layout=LAYOUTS[layout])
     for quantity in ("pip", "coef", "edge_prob"):
         np.testing.assert_allclose(getattr(fit, quantity), case[quantity], atol=0.02, rtol=0)
 
 
 def test_the_oracle_of_the_other_tests_matches_it_too():
-    case = CASES["sparse-BetaBernoulli"]
-    oracle = Posterior(X, Y, **model_of(case))
+    case = CASES["complete-sparse-BetaBernoulli"]
+    oracle = Posterior(**arguments_of(case))
     coef, edges = oracle.draws["coef"], oracle.draws["edges"]
     for quantity, values in {"pip": coef != 0, "coef": coef, "edge_prob": edges}.items():
         np.testing.assert_allclose(oracle.mean(values), case[quantity], atol=0.015, rtol=0)

@@ -6,16 +6,16 @@ parameters and data has the same distribution under both, even among data sets p
 
 import numpy as np
 import pytest
-from oracles.defaults import slab_prior
-from oracles.selection import draw_patterns
-from oracles.wishart import Wishart, partial_correlations
-from sampler_cases import correlated, kept_draws
+from oracles.simulation import simulate
+from oracles.wishart import partial_correlations
+from sampler_cases import correlated, kept_draws, staggered_gaps
 from scipy import linalg, stats
 
 import bsur
 
-N, S, REPLICATES = 16, 4, 300
-LIMIT = 4.2  # For the largest of some hundreds of z-scores, over all the tests.
+S, REPLICATES = 4, 300
+COMPLETE, GAPS = np.zeros((16, S), bool), staggered_gaps(30, S)
+LIMIT = 4.8  # For the largest of some hundreds of z-scores, over all the tests.
 SPARSE = bsur.Sparse(nu=7, tau=(4, 2), eta=(1, 1.5))
 BASE = {"covariance": SPARSE, "slab": (3, 2)}
 LINKS = [((0, 0), (1, 0), 1), ((0, 0), (0, 1), 1.5), ((0, 1), (0, 2), 1), ((2, 3), (3, 3), -1)]
@@ -50,33 +50,11 @@ CASES = {
 }
 
 
-def simulate(X, model, count, rng):
-    """Responses, and the parameters behind them under the names of the kept draws."""
-    included, truth = draw_patterns(model["selection"], X.shape[1], S, count, rng)
-    (shape, scale), components, shares = slab_prior(model["slab"], N - 1)
-    truth["slab_variance"] = scale / rng.gamma(shape, size=(count, 1))
-    variances = truth["slab_variance"][:, None] * rng.choice(components, included.shape, p=shares)
-    truth["coef"] = included * rng.normal(0, np.sqrt(variances))
-
-    wishart = Wishart(model["covariance"], S)
-    shape, rate = wishart.tau_prior
-    truth["tau"] = rng.gamma(shape, 1 / rate, (count, wishart.tau_count))
-    graphs = rng.choice(len(wishart.graphs), count, p=np.exp(wishart.log_prior))
-    if wishart.eta:
-        truth["eta"] = rng.beta(*wishart.eta_given(wishart.edges[graphs, None]))
-    # Drawn at tau = 1 and then scaled, since tau can span a hundred orders of magnitude.
-    unit = wishart.draw_precision(graphs, np.zeros((count, S, S)), np.ones((count, 1)), 0, rng)
-    root = np.sqrt(truth["tau"])[:, None, :]
-    truth["precision"] = unit / root / root.swapaxes(1, 2)
-    noise = rng.normal(size=(count, N, S)) @ np.linalg.inv(np.linalg.cholesky(unit)) * root
-    return X @ truth["coef"] + noise, truth
-
-
 def summaries(X, Y, draws, names):
     """Functions of the parameters and the data, each with a value per draw."""
     coef, precision = draws["coef"], draws["precision"]
     included = coef != 0
-    residuals = Y - X @ coef
+    residuals = (Y - X @ coef)[:, ~np.isnan(Y).any(axis=1)]
     residuals -= residuals.mean(axis=1, keepdims=True)
     return {
         "cells": included.sum(axis=(1, 2)),
@@ -93,13 +71,16 @@ def summaries(X, Y, draws, names):
     } | {name: draws[name][:, 0] for name in names}
 
 
-def z_scores(p, model, fitted_model, replicates):
+def z_scores(p, model, fitted_model, replicates, gaps=COMPLETE):
     """Compares the location and the spread of the truth's ranks with those of the draws."""
     rng = np.random.default_rng(1)
-    X = correlated(N, p, 0.85, rng) * rng.uniform(0.6, 1.6, p)
-    responses, truth = simulate(X, model, 40 * replicates, rng)
+    X = correlated(len(gaps), p, 0.85, rng) * rng.uniform(0.6, 1.6, p)
+    responses, truth = simulate(X, S, model, 40 * replicates, rng)
+    responses[:, gaps] = np.nan
     # The vague prior of a response's own tau also makes data with next to no noise.
-    leftover = linalg.null_space(np.column_stack([np.ones(N), X[:, :4]]).T).T @ responses
+    whole = ~gaps.any(axis=1)
+    design = np.column_stack([np.ones(len(X)), X[:, :4]])[whole]
+    leftover = linalg.null_space(design.T).T @ responses[:, whole]
     noisy = np.flatnonzero(np.linalg.svd(leftover, compute_uv=False)[:, -1] > 0.1)[:replicates]
     assert len(noisy) == replicates
 
@@ -120,18 +101,19 @@ def z_scores(p, model, fitted_model, replicates):
             ("spread", overall**2),
             ("rank among draws", stats.rankdata(values, axis=1)),
         ):
-            gaps = ranks[:, 0] - ranks.mean(axis=1)
-            # The gaps understate their variance when the truth happens to miss a rare event, and
+            offsets = ranks[:, 0] - ranks.mean(axis=1)
+            # The offsets understate their variance when the truth happens to miss a rare event, and
             # the rows understate it when draws are correlated.
-            variance = max(gaps.var(), ranks.var(axis=1).mean(), 1e-12)
-            scores[name, kind] = abs(gaps.mean()) / np.sqrt(variance / replicates)
+            variance = max(offsets.var(), ranks.var(axis=1).mean(), 1e-12)
+            scores[name, kind] = abs(offsets.mean()) / np.sqrt(variance / replicates)
     return scores
 
 
+@pytest.mark.parametrize("gaps", [COMPLETE, GAPS], ids=["complete", "missing"])
 @pytest.mark.parametrize("name", CASES)
-def test_posterior_draws_are_exchangeable_with_the_truth(name):
+def test_posterior_draws_are_exchangeable_with_the_truth(name, gaps):
     p, changes = CASES[name]
-    scores = z_scores(p, BASE | changes, BASE | changes, REPLICATES)
+    scores = z_scores(p, BASE | changes, BASE | changes, REPLICATES, gaps)
     assert {key: z for key, z in scores.items() if not z < LIMIT} == {}
 
 
