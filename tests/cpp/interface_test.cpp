@@ -35,7 +35,11 @@ struct Study {
     const auto table = [](const Matrix& m) {
       return Table{{column_major(m.values.data(), m.rows, m.cols)}, {}, {}};
     };
-    return {table(x), table(y), table(covariates), {}};
+    Data data;
+    data.predictors = table(x);
+    data.responses = table(y);
+    data.covariates = table(covariates);
+    return data;
   }
 
   Matrix x;
@@ -151,6 +155,48 @@ void large_cliques_and_models_stay_in_bounds() {
   CHECK(within(result.pip.mean, 0.999, 1));
 }
 
+/// Adds weights, a grouping factor, a kinship, a covariate that the first equation lacks, and a
+/// restriction on the last response's intercept.
+Data with_latent_terms(const Study& study, Matrix& ancestry) {
+  const Index n = study.y.rows;
+  const Index s = study.y.cols;
+  Data data = study.data();
+  std::vector<std::int32_t> cages;
+  ancestry = Matrix(n, 3);
+  for (Index i = 0; i < n; ++i) {
+    data.weights.push_back(i % 4 == 0 ? 2 : 1);
+    cages.push_back(static_cast<std::int32_t>(i / 5));
+    ancestry(i, i % 3) = 1;
+  }
+  const Table design{{column_major(ancestry.values.data(), n, 3)}, {}, {}};
+  data.random_effects = {{"cage", cages, {}}, {"kinship", {}, design}};
+  data.equations = {std::vector<std::uint8_t>(s, 1), std::vector<double>(2 * s), {0.25}};
+  data.equations.includes[0] = 0;
+  data.equations.restrictions[2 * (s - 1)] = 1;
+  return data;
+}
+
+/// The first response lacks most rows, and one row lacks more responses than are imputed together.
+void gaps_and_latent_terms_stay_in_bounds() {
+  const std::vector<std::array<Index, 3>> shapes{{30, 0, 1}, {30, 1, 2}, {70, 19, 4}, {90, 2, 35}};
+  for (const auto& [n, p, s] : shapes) {
+    Study study(n, p, s);
+    for (Index i = 0; i < n; ++i) {
+      for (Index k = 0; k < s; ++k) {
+        if (i == 7 || (k == 0 ? i % 5 < 3 : i % 23 == k)) study.y(i, k) = std::nan("");
+      }
+    }
+    Matrix ancestry;
+    for (const Layout& layout : {Layout{}, Layout{true, 2, 1}, Layout{false, 7, 17}}) {
+      check_sound(study, fit(study.data(), {}, brief(layout), draws(10)));
+      const Result result = fit(with_latent_terms(study, ancestry), {}, brief(layout), draws(10));
+      check_sound(study, result);
+      CHECK(result.random.rows == (n / 5) + 3 && within(result.random, -1e6, 1e6));
+      CHECK(std::abs(result.fixed(1, 0)) < 1e-9 && std::abs(result.fixed(0, s - 1) - 0.25) < 1e-9);
+    }
+  }
+}
+
 void views_of_any_type_and_stride_give_the_same_draws() {
   const Study study(30, 3, 2);
   std::vector<std::int8_t> backwards(study.x.values.rbegin(), study.x.values.rend());
@@ -239,6 +285,7 @@ int main() {
   fixed_graphs_are_reported_as_given();
   awkward_shapes_stay_in_bounds();
   large_cliques_and_models_stay_in_bounds();
+  gaps_and_latent_terms_stay_in_bounds();
   views_of_any_type_and_stride_give_the_same_draws();
   a_moved_sampler_extends_its_run();
   a_cancelled_run_keeps_its_draws_and_goes_on();
