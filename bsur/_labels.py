@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bsur._arguments import is_integer
-from bsur._wording import shown, some
+from bsur._wording import counted, shown, some
 
 Positions: TypeAlias = NDArray[np.intp]
 
@@ -49,7 +49,7 @@ def match(given: pd.Index | int, wanted: pd.Index, argument: str, role: str) -> 
             raise ValueError(f"{argument} lacks the {role} {some(wanted[found < 0].tolist())}")
         given = len(given)
     if given != len(wanted):
-        raise ValueError(f"{argument} has {given} {role}s where the model has {len(wanted)}")
+        raise ValueError(f"{argument} has {counted(given, role)} where the model has {len(wanted)}")
     return np.arange(given)
 
 

@@ -29,8 +29,6 @@ from bsur._wording import warn
 if TYPE_CHECKING:
     import networkx as nx
 
-_PURITY = 0.5
-
 
 class Fit:
     """The posterior that `bsur.fit` returns.
@@ -51,7 +49,7 @@ class Fit:
         self._samples: Samples | None = samples
         self._coding = coding
         self._options = options
-        self._loci: dict[float, list[Locus]] = {}  # By purity.
+        self._loci: dict[float | None, list[Locus]] = {}  # By purity.
         self._posterior = Posterior.from_core(study, run(sampler, options))
         self._warn_if_short()
 
@@ -187,18 +185,20 @@ class Fit:
             probability("min_pip", min_pip),
         )
 
-    def signals(self, fdr: float = 0.05, *, purity: float = _PURITY) -> pd.DataFrame:
+    def signals(self, fdr: float = 0.05, *, purity: float | None = None) -> pd.DataFrame:
         """The most sets of correlated predictors with an expected share of false ones up to `fdr`.
 
-        A set is false if none of its members acts on its response.
+        A set is false if none of its members acts on its response. `purity` is as for
+        `credible_sets`.
         """
         fdr = probability("fdr", fdr)
         return signals.signals(self._posterior, self._loci_at(purity), fdr)
 
-    def credible_sets(self, coverage: float = 0.95, *, purity: float = _PURITY) -> pd.DataFrame:
+    def credible_sets(self, coverage: float = 0.95, *, purity: float | None = None) -> pd.DataFrame:
         """Small sets of predictors that hold an effect with a probability of at least `coverage`.
 
-        Any two members have an absolute correlation of at least `purity`.
+        Any two members have an absolute correlation of at least `purity`. None asks for 0.5,
+        but joins up to three such sets that are rival explanations of one sure effect.
         """
         coverage = share("coverage", coverage)
         return signals.credible_sets(self._posterior, self._loci_at(purity), coverage)
@@ -359,7 +359,7 @@ class Fit:
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        self._loci_at(_PURITY)  # They need X, which the copy will not have.
+        self._loci_at(None)  # They need X, which the copy will not have.
         return self._uncached_state() | {"_sampler": None, "_samples": None}
 
     def __repr__(self) -> str:
@@ -370,8 +370,8 @@ class Fit:
     def _mean(self) -> Doubles:
         return posterior_mean(self._posterior, self._data("fitted"))
 
-    def _loci_at(self, purity: float) -> list[Locus]:
-        purity = probability("purity", purity)
+    def _loci_at(self, purity: float | None) -> list[Locus]:
+        purity = optional(probability, "purity", purity)
         if purity not in self._loci:
             samples = self._data("another purity")
             self._loci[purity] = find_loci(self._posterior, samples.x.subset(samples.used), purity)

@@ -9,7 +9,7 @@ from wrapper_cases import short_fit, study
 
 import bsur
 from bsur import _tables
-from bsur._findings.loci import _grow
+from bsur._findings.loci import _Pool
 
 X, Y, X0 = study(80)
 Y["bmi"] += 0.3 * X["snp4"]  # An effect that is in doubt.
@@ -100,9 +100,20 @@ def test_a_second_effect_nearby_stays_out_of_a_locus():
     first, second = np.random.default_rng(0).choice(3, (2, 2000), p=[0.5, 0.3, 0.2])
     included = np.r_[first == np.c_[:3], second == np.c_[:3]]
     correlation = np.full((6, 6), 0.9, "f") + np.eye(6, dtype="f") / 10
-    members, prob, _ = _grow(0, np.arange(6), included.mean(axis=1), included, correlation, 0.5)
-    assert members.tolist() == [0, 1, 2]
-    assert prob.tolist() == pytest.approx([0.5, 0.8, 1], abs=0.03)
+    loci = list(_Pool(0, included.mean(axis=1), included, correlation).loci(None))
+    assert sorted(locus.members.tolist() for locus in loci) == [[0, 1, 2], [3, 4, 5]]
+    assert loci[0].prob.tolist() == pytest.approx([0.5, 0.8, 1], abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("rivals", "purity", "expected"),
+    [(True, None, [[0, 1]]), (True, 0.5, [[0]]), (False, None, [[0], [1]])],
+)
+def test_weakly_correlated_predictors_are_joined_only_as_rivals(rivals, purity, expected):
+    first, second = np.random.default_rng(0).random((2, 2000))
+    included = np.array([first < 0.7, first >= 0.7] if rivals else [first < 0.9, second < 0.8])
+    pool = _Pool(0, included.mean(axis=1), included, np.array([[1, 0.3], [0.3, 1]], "f"))
+    assert [locus.members.tolist() for locus in pool.loci(purity)] == expected
 
 
 def test_credible_sets_cover_the_truth_under_linkage():

@@ -127,7 +127,8 @@ def test_relatives_predict_new_samples():
     effects = fit.random_effects["kinship"]
     expected = kinship.iloc[48:, :48] @ np.linalg.solve(kinship.iloc[:48, :48], effects)
     np.testing.assert_allclose(related.mean, expected + fit.intercept["y"])
-    np.testing.assert_allclose(fit.predict(nothing, kinship=kinship.to_numpy()[48:]), related.mean)
+    for array in (kinship.to_numpy(), kinship.to_numpy()[48:]):
+        np.testing.assert_allclose(fit.predict(nothing, kinship=array), related.mean)
     unrelated = fit.predict(nothing, interval=0.9)
     np.testing.assert_allclose(unrelated.mean, fit.intercept["y"])
     assert (unrelated.sd > 1.5 * related.sd).all(axis=None)

@@ -87,6 +87,8 @@ class Kinship:
         frame, _ = as_frame("kinship", kinship)
         fitted, new = len(self.index), np.arange(len(index))
         if any(map(are_positions, (frame.columns, self.index, index))):
+            if frame.shape == (fitted + len(index),) * 2:
+                frame = frame.iloc[fitted:]
             if frame.shape != (len(index), fitted + len(index)):
                 raise ValueError(
                     "without sample ids, kinship needs a row per new sample, and a column per "

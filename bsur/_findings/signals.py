@@ -4,11 +4,9 @@ import numpy as np
 import pandas as pd
 
 from bsur._findings.included import Included
-from bsur._findings.loci import LEAST_PROB, Locus
+from bsur._findings.loci import COVERAGE, LEAST_PROB, Locus
 from bsur._findings.selection import control_fdr
 from bsur._posterior import Posterior
-
-_COVERAGE = 0.95
 
 
 def credible_sets(posterior: Posterior, loci: list[Locus], coverage: float) -> pd.DataFrame:
@@ -20,7 +18,7 @@ def credible_sets(posterior: Posterior, loci: list[Locus], coverage: float) -> p
 
 def signals(posterior: Posterior, loci: list[Locus], fdr: float) -> pd.DataFrame:
     """A locus that falls short of the coverage keeps that share of the probability that it has."""
-    coverage = max(_COVERAGE, 1 - fdr)
+    coverage = max(COVERAGE, 1 - fdr)
     cuts = []
     for locus in loci:
         most = locus.prob[-1]
