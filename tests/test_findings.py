@@ -70,7 +70,7 @@ def test_the_table_has_every_term_unless_it_is_narrowed(fit):
     sizes = {"intercept": 3, "covariate": 3, "predictor": 24, "covariance": 6, "partial_corr": 3}
     assert fit.coef_table()["kind"].value_counts().to_dict() == sizes
     likely = fit.coef_table(kind=["predictor"], min_pip=0.5)
-    assert len(likely) == (fit.pip >= 0.5).sum(axis=None)
+    assert len(likely) == (fit.pip >= 0.5).to_numpy().sum()
     assert short_fit(None, Y["hdl"]).coef_table()["kind"].tolist() == ["intercept", "covariance"]
 
 

@@ -52,7 +52,7 @@ def test_mean_imputation_is_that_of_the_fitted_rows():
     gappy = with_gap(with_gap(X, "snp1"), "snp5")
     fit = short_fit(gappy, Y, missing_predictors="mean")
     assert_same_fit(fit, short_fit(gappy.fillna(gappy.mean()), Y))
-    assert gappy.isna().sum(axis=None) == 2
+    assert gappy.isna().to_numpy().sum() == 2
     new = with_gap(X, "snp3")[:6]
     pd.testing.assert_frame_equal(fit.predict(new), fit.predict(new.fillna(gappy.mean())))
 
