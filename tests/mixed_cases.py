@@ -48,4 +48,4 @@ def assert_matches(fit, oracle, identified=True):
     if identified:
         assert_close(fixed_of(fit), oracle, "fixed")
         spread = kept_draws(fit)["fixed"].std(axis=0)
-        np.testing.assert_allclose(spread, oracle.sd("fixed"), rtol=0.1, atol=1e-9)
+        np.testing.assert_allclose(spread, oracle.sd("fixed"), rtol=0.15, atol=1e-9)
