@@ -1,6 +1,7 @@
 #include "moves/line.hpp"
 
 #include "moves/odds.hpp"
+#include "run/knob.hpp"
 
 namespace bsur {
 
@@ -79,6 +80,10 @@ void Line::update_row(BlockState& state, int place, int sweeps, const Context& c
 
   for (int i = 0; i < sweeps; ++i) {
     sweep(context, unused_estimates_.data());
+    static const double chance = knob("RELOC", 0.5);
+    if (const int size = regression_.size(); size > 0 && context.random.uniform() < chance) {
+      relocate(regression_.place(context.random.below(size)), context, unused_estimates_.data());
+    }
     if (context.prior.update_row(fixed_, context.random)) fetch_odds(context);
   }
   draw(context);
@@ -130,13 +135,13 @@ void Line::remove(int place) {
 /// Redraws the position of one effect within its group.
 void Line::relocate(int place, const Context& context, double* estimates) {
   if (log_odds_[place] >= certain) return;
-  const bool linked = context.prior.links_predictors();
+  const bool linked = along_row_ || context.prior.links_predictors();
   if (linked) {
     context.prior.flip(cell(place));
     fetch_odds(context);
     context.prior.flip(cell(place));
   }
-  const Range group = block_.group(place);
+  const Range group = along_row_ ? Range{0, block_.size()} : block_.group(place);
   const double variance = context.slab.variance(component_[place]);
   const float* const odds = &log_odds_[group.begin];
   double* const scores = scores_.data();

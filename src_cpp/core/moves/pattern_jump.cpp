@@ -1,12 +1,13 @@
 #include "moves/pattern_jump.hpp"
 
 #include <tuple>
+#include "run/knob.hpp"
 
 namespace bsur {
 namespace {
 
 constexpr int most_bystanders = 96;
-constexpr int tries_per_set = 4;
+const int tries_per_set = static_cast<int>(knob("TPS", 4));
 
 bool includes(std::uint32_t pattern, int cell) { return ((pattern >> cell) & 1U) != 0; }
 
@@ -30,7 +31,8 @@ void PatternJump::update(BlockState& state, int place, const JumpPlan& plan, dou
   }
   for (; tries > 0 && !signals_.empty(); tries -= tries_per_set) {
     const Indices partners = plan.partners[signals_[context.random.below(length(signals_))]];
-    const int size = 2 + context.random.below((4 * length(partners) / 3) - 1);
+    static const double wide = knob("WIDE", 2);
+    const int size = 2 + context.random.below(static_cast<int>(wide * length(partners)) - 1);
     jump(state, place, partners.first(std::min(size, length(partners))),
          std::min(tries, tries_per_set), context);
   }
@@ -62,7 +64,7 @@ void PatternJump::find_guide(int predictor, const Context& context) {
   std::erase_if(flips_, [&](Cell cell) { return !prior.has(cell); });
   if (prior.ties_rows() && prior.row_size(predictor) == length(flips_)) {
     // A level drawn afresh serves both sparse patterns and full ones.
-    guide_.fill((4 * context.random.uniform()) - 2.5);
+    guide_.fill((5 * context.random.uniform()) - 2.5);
     return;
   }
   for (const Cell cell : flips_) prior.flip(cell);
@@ -122,7 +124,7 @@ void PatternJump::jump(BlockState& state, int place, Indices responses, int trie
   const int predictor = state.block().predictors[place];
   set_.cells.clear();
   cells_.clear();
-  if (tries == tries_per_set) gather_bystanders(state, place, responses);
+  if (tries >= 4) gather_bystanders(state, place, responses);
   Pattern present = 0;
   for (const int k : responses) {
     const Effect cell = state.effect(place, k);

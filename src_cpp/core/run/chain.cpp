@@ -1,6 +1,7 @@
 #include "run/chain.hpp"
 
 #include "latent/moves.hpp"
+#include "moves/pair_toggle.hpp"
 #include "moves/row_relocation.hpp"
 #include "run/knob.hpp"
 #include "run/observer.hpp"
@@ -130,6 +131,7 @@ class Pass {
       if (sweeps == 0) continue;
       const auto tries = static_cast<int>((sweeps / every) + chain_.random.uniform());
       if (tries > 0) jump_.update(state_, place, plan_.jumps, least_z, tries, context_);
+      pair_.update(state_, place, plan_.jumps.pairs, context_);
       line_.update_row(state_, place, sweeps, context_);
     }
     if (plan_.period == 0 && chain_.random.uniform() < 0.25) scout();
@@ -141,6 +143,7 @@ class Pass {
     if (plan_.jumps.partners.empty()) return;
     for (int place = chain_.random.below(stride); place < state_.block().size(); place += stride) {
       jump_.update(state_, place, plan_.jumps, 3.5, 1, context_);
+      pair_.update(state_, place, plan_.jumps.pairs, context_);
     }
   }
 
@@ -170,6 +173,7 @@ class Pass {
   Line line_;
   RowRelocation relocation_;
   PatternJump jump_;
+  PairToggle pair_;
   std::unique_ptr<AllResiduals> all_;
   RowResiduals* rows_ = nullptr;  ///< `all_`, if it holds U.
   std::unique_ptr<Residuals> inner_;

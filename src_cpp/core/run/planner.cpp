@@ -48,7 +48,7 @@ void choose_latent_effort(const Problem& problem, const Costs& costs, Plan& plan
 
 JumpPlan plan_jumps(const Review& review) {
   const Mat covariance = review.total(&Record::covariance) / review.total(&Record::summaries);
-  JumpPlan plan{{}, covariance.diagonal()};
+  JumpPlan plan{{}, covariance.diagonal(), {}};
   const Vec unit = plan.variances.cwiseSqrt().cwiseInverse();
   for (int k = 0; k < covariance.cols() && covariance.cols() > 1; ++k) {
     const Vec strength = (covariance.col(k).cwiseProduct(unit) * unit[k]).cwiseAbs();
@@ -60,6 +60,12 @@ JumpPlan plan_jumps(const Review& review) {
       std::erase_if(partners, [&](int l) { return strength[l] < 0.15; });
     }
     plan.partners.push_back(std::move(partners));
+  }
+  const Mat partial = review.total(&Record::partial_corr) / review.total(&Record::summaries);
+  for (int l = 0; l < partial.cols(); ++l) {
+    for (int k = 0; k < l; ++k) {
+      if (std::abs(partial(k, l)) > knob("PC", 0.4)) plan.pairs.emplace_back(k, l);
+    }
   }
   return plan;
 }
@@ -82,7 +88,7 @@ Plan Planner::next(const Problem& problem, const LatentModel& latent, const Plan
   Plan plan;
   if (problem.p() > 0) {
     weigh_predictors(problem, review, workers);
-    choose_panel(problem, costs, review, workers, plan);
+    choose_panel(problem, costs, workers, plan);
     choose_row_sweeps(problem, costs, review, plan);
     plan.jumps = plan_jumps(review);
   }
@@ -133,8 +139,8 @@ void Planner::weigh_predictors(const Problem& problem, const Review& review, Wor
 }
 
 /// Minimises variance x cost over the size of the panel and the period of the full sweeps.
-void Planner::choose_panel(const Problem& problem, const Costs& costs, const Review& review,
-                           Workers& workers, Plan& plan) const {
+void Planner::choose_panel(const Problem& problem, const Costs& costs,
+ Workers& workers, Plan& plan) const {
   const int p = problem.p();
   std::vector<int> order = ranking(uncertainty_);
   const double total = uncertainty_.sum() + 1e-9;

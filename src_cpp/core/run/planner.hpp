@@ -27,7 +27,7 @@ class Planner {
 
  private:
   void weigh_predictors(const Problem& problem, const Review& review, Workers& workers);
-  void choose_panel(const Problem& problem, const Costs& costs, const Review& review,
+  void choose_panel(const Problem& problem, const Costs& costs,
                     Workers& workers, Plan& plan) const;
   void choose_row_sweeps(const Problem& problem, const Costs& costs, const Review& review,
                          Plan& plan);

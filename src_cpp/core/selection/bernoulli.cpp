@@ -37,6 +37,8 @@ class RowBetaPrior final : public SelectionPrior {
 
   [[nodiscard]] bool ties_rows() const override { return true; }
 
+  [[nodiscard]] double pair_log_bonus() const override { return odds_.at(1) - odds_.at(0); }
+
   std::pair<Vec, double> propensities(Random& random) const override {
     Vec draws(p_);
     for (int j = 0; j < p_; ++j) draws[j] = random.beta(a_ + row_size(j), b_ + (s_ - row_size(j)));

@@ -1,39 +1,13 @@
 // The hotspot prior: cell (j, k) is included with probability min(1, o_k pi_j).
 //
 // With exp(-o pi) in place of 1 - o pi and no clip, pi_j given its row would be gamma distributed
-// and could be integrated out. That approximation makes the proposals; `log_weight` corrects it.
+// and could be integrated out. That approximation makes the proposals; acceptance corrects it.
 #include "numeric/require.hpp"
 #include "selection/prior.hpp"
+#include "selection/propensity.hpp"
 
 namespace bsur {
 namespace {
-
-/// With x = scale * |value|, the sum of log max(0, 1 - x) over positive values and of log min(1, 1
-/// / x) over negative ones, which mark included cells. Logarithms are taken only to avoid
-/// underflow.
-double log_clipped_product(const Vec& values, double scale) {
-  using Run = Eigen::Array<double, lanes, 1>;
-  constexpr Index together = Index{16} * lanes;
-  double log_sum = 0;
-  double product = 1;
-  for (Index begin = 0; begin < values.size(); begin += together) {
-    Run out = Run::Ones();
-    Run in = Run::Ones();
-    for (Index at = begin; at < std::min(values.size(), begin + together); at += lanes) {
-      const Run x = -scale * values.segment<lanes>(at).array();
-      out *= (1 + x).max(0.0).min(1.0);
-      in *= x.max(1.0);
-    }
-    const Run parts = out / in;
-    const double next = product * parts.prod();
-    if (next > 1e-250) {
-      product = next;
-    } else {
-      log_sum += parts.log().sum() + std::log(std::exchange(product, 1));
-    }
-  }
-  return log_sum + std::log(product);
-}
 
 /// By default b in o_k ~ Beta(a, b) is learned, as `least` plus an exponential. Responses then
 /// share their evidence on how dense the model is, and pure noise leaves it nearly empty.
@@ -53,7 +27,7 @@ class HotspotPrior final : public SelectionPrior {
         o_(s),
         pi_(Vec::Zero(padded(p))),
         members_(s),
-        signed_o_(Vec::Zero(padded(s))) {
+        row_(s, pi) {
     for (double& entry : o_) entry = expit(random.normal() - std::log(default_odds_against(p)));
     summarize_o();
     for (double& entry : pi_.head(p)) {
@@ -93,6 +67,8 @@ class HotspotPrior final : public SelectionPrior {
 
   [[nodiscard]] bool ties_rows() const override { return true; }
 
+  [[nodiscard]] double pair_log_bonus() const override { return std::log1p(1 / pi_prior_.first); }
+
   bool try_flips(std::span<const Cell> cells, double log_rest, Random& random) override {
     redrawn_.clear();
     for (std::size_t first = 0, last = 0; first < cells.size(); first = last) {
@@ -109,11 +85,9 @@ class HotspotPrior final : public SelectionPrior {
         }
         continue;
       }
-      log_rest -= log_weight(pi_[j], load_row(j));
+      log_rest -= load_row(j).weigh(pi_[j], nullptr);
       for (const Cell cell : in_row) flip(cell);
-      const Proposal next = load_row(j);
-      redrawn_.emplace_back(j, random.gamma(next.shape) / next.rate);
-      log_rest += log_weight(redrawn_.back().second, next);
+      log_rest += load_row(j).weigh(redrawn_.emplace_back(j, 0).second, &random);
     }
     if (!random.accept(log_rest)) {
       for (const Cell cell : cells) flip(cell);
@@ -165,40 +139,16 @@ class HotspotPrior final : public SelectionPrior {
   }
 
  private:
-  /// The approximate conditional of pi_j, and the log of its row's approximate prior probability.
-  struct Proposal {
-    double shape;
-    double rate;
-    double log_mass;
-  };
-
   [[nodiscard]] float given_pi(Cell cell) const {
     const double probability = o_[cell.response] * pi_[cell.predictor];
     if (probability >= 1) return certain;
     return std::max(-certain, std::log(static_cast<float>(probability / (1 - probability))));
   }
 
-  /// Makes `log_remainder` refer to this row.
-  Proposal load_row(int j) {
-    Proposal found{pi_prior_.first + row_size(j), total_, 0};
-    signed_o_.head(s_) = o_;
+  const RowPropensity& load_row(int j) {
     list_row(j, listed_);
-    for (const int k : listed_) {
-      signed_o_[k] = -o_[k];
-      found.rate -= o_[k];
-      found.log_mass += log_o_[k];
-    }
-    found.rate = pi_prior_.second + std::max(found.rate, 0.0);
-    return found;
-  }
-
-  /// log p(row | pi), without the factors o_k pi of the included cells.
-  [[nodiscard]] double log_remainder(double pi) const { return log_clipped_product(signed_o_, pi); }
-
-  /// log of p(row, pi) / proposal density of pi, up to a constant.
-  [[nodiscard]] double log_weight(double pi, const Proposal& from) const {
-    return from.log_mass + log_gamma(from.shape) - (from.shape * std::log(from.rate)) +
-           log_remainder(pi) + (pi * (from.rate - pi_prior_.second));
+    row_.load(o_, log_o_, total_, listed_);
+    return row_;
   }
 
   void update_pi(int j, Random& random) {
@@ -207,19 +157,18 @@ class HotspotPrior final : public SelectionPrior {
     if (row_size(j) > 1) {  // Near the clip the gamma proposal is a poor guide.
       load_row(j);
       pi_[j] *= std::exp(random.slice(2 / std::sqrt(shape), [&](double step) {
-        const double next = pi * std::exp(step);
-        return (shape * step) - (pi_prior_.second * next) + log_remainder(next);
+        return row_.log_density(pi * std::exp(step));
       }));
       return;
     }
-    const double rate = row_size(j) == 0 ? pi_prior_.second + total_ : load_row(j).rate;
+    const double rate = row_size(j) == 0 ? pi_prior_.second + total_ : load_row(j).rate();
     const double next = random.gamma(shape) / rate;
     const double u = random.uniform();
     // The ratio is at least 1 - pi^2 sum(o^2), which nearly always settles it.
     if (u >= 1 - (next * next * square_total_)) {
       load_row(j);
       const double log_ratio = (rate - pi_prior_.second) * (next - pi);
-      if (!(std::log(u) < log_ratio + log_remainder(next) - log_remainder(pi))) return;
+      if (!(std::log(u) < log_ratio + row_.log_remainder(next) - row_.log_remainder(pi))) return;
     }
     pi_[j] = next;
   }
@@ -303,7 +252,7 @@ class HotspotPrior final : public SelectionPrior {
   std::vector<std::vector<int>> members_;  ///< Each response's included predictors.
   int turn_ = 0;
 
-  Vec signed_o_;
+  RowPropensity row_;
   Vec log_o_;
   Eigen::VectorXf lone_odds_;
   double total_ = 0;

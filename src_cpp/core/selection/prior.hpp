@@ -45,6 +45,9 @@ class SelectionPrior {
   /// Whether the effects of one predictor tend to stay together.
   [[nodiscard]] virtual bool ties_rows() const { return false; }
 
+  /// About how much the log odds of two cells in an empty row exceed the sum of their own.
+  [[nodiscard]] virtual double pair_log_bonus() const { return 0; }
+
   /// Flips the cells with probability min(1, prior ratio * exp(log_rest)). Cells of one predictor
   /// are adjacent in `cells`.
   virtual bool try_flips(std::span<const Cell> cells, double log_rest, Random& random);
