@@ -15,7 +15,7 @@ constexpr double fewest_inactive = 0.5;
 constexpr double largest_penalty = 1e6;
 
 /// With p far above n, the best n / 2 columns of pure noise fit well enough to pay the standard
-/// penalty. The best 2 n / log p do not.
+/// penalty. The best 2 n / log p seldom do.
 int size_cap(Index samples, int predictors, const std::optional<Index>& given) {
   const auto n = static_cast<double>(samples);
   const auto usual = static_cast<Index>(n / std::max(2.0, std::log(predictors) / 2));
