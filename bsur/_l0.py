@@ -176,7 +176,7 @@ def _labelled(found: dict[str, Any], predictors: pd.Index, labels: pd.Index, see
     support = np.zeros(len(predictors), bool)
     support[found["support"]] = True
     pip = found["pilot_pip"]
-    tables = {
+    tables: dict[str, Any] = {
         "support": pd.Series(support, predictors, name="support"),
         "coef": pd.Series(found["coef"], predictors, name="coef"),
         "blocks": pd.DataFrame(found["blocks"], labels),
