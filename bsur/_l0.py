@@ -1,7 +1,6 @@
 """Block L0: check the arguments, run the core's search, label what it returns."""
 
 import secrets
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -10,13 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bsur._alignment import align_samples
+from bsur._alignment import align_rows
 from bsur._arguments import choice, integer, number, optional, wrong_type
-from bsur._fitting import _native_names, _native_table
+from bsur._data.handover import _native_names, _native_table
 from bsur._labels import Positions, match, require_unique
 from bsur._native import core
 from bsur._tables import TableLike, as_table
-from bsur._wording import counted, shown, some
+from bsur._wording import counted, shown, some, warn
 
 Blocks: TypeAlias = TableLike | Sequence[Hashable] | Mapping[Any, Hashable]
 Rule: TypeAlias = Literal["adaptive", "eb", "bic", "ebic"]
@@ -102,15 +101,15 @@ def block_l0(
     for argument, data in (("X", X), ("y", y)):
         if data is None:
             raise wrong_type(argument, "an array or a data frame", data)
-    (x, response), ids = align_samples([as_table("X", X), as_table("y", y)], align)
+    tables, rows = align_rows([as_table("X", X), as_table("y", y)], align)
+    x = tables["X"]
     if x.columns.empty:
         raise ValueError("X has no columns")
     codes, labels = _block_codes(blocks, x.columns)
-    samples = response.length if response.rows is None else len(response.rows)
     found = core.block_l0(
         _native_table(x),
-        _native_table(response),
-        _native_names(ids) if ids is not None and len(ids) == samples else [],
+        _native_table(tables["y"]),
+        _native_names(rows),
         codes,
         _native_penalty(penalty, labels),
         max_size,
@@ -119,12 +118,11 @@ def block_l0(
     )
     best = _labelled(found, x.columns, labels, seed)
     if best.at_cap:
-        warnings.warn(
+        warn(
             f"The search ended at the size cap of {counted(best.max_size, 'predictor')}, so the "
             "cap and not the penalty chose the size. Use a larger penalty, or raise max_size if "
             "more predictors may be active.",
             SizeCapWarning,
-            stacklevel=2,
         )
     return best
 

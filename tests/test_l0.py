@@ -161,7 +161,7 @@ def test_one_number_serves_all_blocks():
         ({"X": X * 1e-290, "y": Y * 1e100}, "coefficient of X column 'g0' is too large"),
         ({"y": Y.mask(Y.index == "m4")}, "missing value .* in row 'm4'"),
         ({"y": np.ones(N)}, "is constant"),
-        ({"y": np.ones(N - 1)}, "80 rows but Y has 79"),
+        ({"y": np.ones(N - 1)}, "80 rows but y has 79"),
         ({"y": X[ACTIVE]}, "one response, but y has 3 columns"),
         ({"X": X[:2], "y": Y[:2]}, "too few samples"),
         ({"blocks": BLOCKS.drop("g7")}, "blocks lacks the predictor 'g7'"),

@@ -15,7 +15,10 @@ void check_request(const Tables& tables, const L0Effort& effort) {
   require(tables.responses.cols() == 1, "block L0 takes one response, but y has ",
           tables.responses.cols(), " columns");
   require(tables.covariates.cols() == 0, "block L0 takes no covariates");
-  require_finite(tables.responses, 0, 0, tables.responses.read_all().col(0), tables.sample_names);
+  require(!tables.samples.weighted, "block L0 takes no weights and no summary statistics");
+  require(tables.specific.empty() && tables.random_effects.empty(),
+          "block L0 takes no restrictions and no random effects");
+  tables.samples.require_finite(tables.responses, 0, 0, tables.responses.read_all().col(0));
   require(effort.enumerated <= 20, "at most 20 predictors can be enumerated");
   require(effort.window.value_or(1) > 0, "the window must hold at least one predictor");
   require(effort.sweeps > 0, "the pilot needs at least one sweep");

@@ -64,8 +64,8 @@ struct L0Result {
   bool perfect_fit = false;  ///< The residuals are too small to tell from rounding errors.
 };
 
-/// `blocks` gives each predictor's block, numbered from 0 without gaps. `data` has one response
-/// and no covariates.
+/// `blocks` gives each predictor's block, numbered from 0 without gaps. `data` holds the
+/// predictors and one response without missing values; of the rest, only sample names.
 L0Result block_l0(Data data, const std::vector<int>& blocks, const L0Options& options = {});
 
 }  // namespace bsur
