@@ -8,6 +8,7 @@
 #include "arrays.hpp"
 #include "bsur/bsur.hpp"
 #include "bsur/levels.hpp"
+#include "l0.hpp"
 #include "results.hpp"
 
 namespace bsur::python {
@@ -158,4 +159,5 @@ PYBIND11_MODULE(_core, m) {
   m.def("supported_levels", &bsur::supported_levels);
   bsur::python::bind_model(m);
   bsur::python::bind_sampler(m);
+  bsur::python::bind_l0(m);
 }

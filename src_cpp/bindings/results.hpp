@@ -66,13 +66,22 @@ inline py::list to_python(std::vector<Trace> traces) {
   return all;
 }
 
+inline py::dict to_python(std::vector<Estimated> estimates) {
+  py::dict all;
+  for (Estimated& e : estimates) {
+    all[e.name.c_str()] = py::dict(BSUR_TAKE(e, estimate), BSUR_TAKE(e, covariance),
+                                   BSUR_TAKE(e, gradient), "settled"_a = e.settled);
+  }
+  return all;
+}
+
 inline py::dict to_python(Result r) {
   return py::dict(BSUR_TAKE(r, pip), BSUR_TAKE(r, edge_prob), BSUR_TAKE(r, coef),
                   BSUR_TAKE(r, coef_sd), BSUR_TAKE(r, fixed), BSUR_TAKE(r, random),
                   BSUR_TAKE(r, covariance), BSUR_TAKE(r, partial_corr), BSUR_TAKE(r, propensity),
-                  BSUR_TAKE(r, traces), BSUR_TAKE(r, draws), "converged"_a = r.converged,
-                  "stop"_a = name(r.stop), "tolerance"_a = r.tolerance, "tune"_a = r.tune,
-                  "iterations"_a = r.iterations, "warmed_up"_a = r.warmed_up);
+                  BSUR_TAKE(r, traces), BSUR_TAKE(r, estimated), BSUR_TAKE(r, draws),
+                  "converged"_a = r.converged, "stop"_a = name(r.stop), "tolerance"_a = r.tolerance,
+                  "tune"_a = r.tune, "iterations"_a = r.iterations, "warmed_up"_a = r.warmed_up);
 }
 
 #undef BSUR_TAKE

@@ -31,6 +31,11 @@ WishartPrior::WishartPrior(const Covariance& spec, const Columns& responses)
   }
 }
 
+std::unique_ptr<CovarianceState> WishartPrior::start(double samples, const Vec& variances,
+                                                     Random& random) const {
+  return std::make_unique<Decomposable>(*this, samples, variances, random);
+}
+
 Decomposable::Decomposable(const WishartPrior& prior, double samples, const Vec& variances,
                            Random& random)
     : prior_(prior),

@@ -3,14 +3,19 @@
 
 #include "covariance/graph_walk.hpp"
 #include "covariance/junction_tree.hpp"
-#include "covariance/precision.hpp"
-#include "numeric/monitor.hpp"
+#include "covariance/prior.hpp"
 
 namespace bsur {
 
-/// The prior, checked and with its defaults filled in.
-struct WishartPrior {
+struct WishartPrior final : CovariancePrior {
   WishartPrior(const Covariance& spec, const Columns& responses);
+
+  [[nodiscard]] std::unique_ptr<CovarianceState> start(double samples, const Vec& variances,
+                                                       Random& random) const override;
+  [[nodiscard]] bool heeds_effort() const override { return learned; }
+  [[nodiscard]] double seconds(double edges) const override {
+    return 1e-9 * (1000 + (300 * graph.nodes()) + (edges * (60 + (edges / graph.nodes()))));
+  }
 
   bool learned;
   bool shared_tau;
@@ -20,42 +25,27 @@ struct WishartPrior {
   Graph graph;  ///< The fixed graph, or an empty one.
 };
 
-/// How much work the graph gets in one iteration.
-struct GraphEffort {
-  std::vector<Edge> unsettled;  ///< Pairs that are redrawn `sweeps` times.
-  int sweeps = 0;
-  int exchanges = 0;  ///< Per sweep.
-  int period = 1;     ///< All pairs are redrawn once in this many iterations.
-};
-
-/// Sums of each pair's probability of being joined.
-struct EdgeTally {
-  Vec sum;
-  Vec visits;
-};
-
-class Decomposable {
+class Decomposable final : public CovarianceState {
  public:
-  /// `samples` is the number of independent rows behind U'U, and `variances` sets the start.
   Decomposable(const WishartPrior& prior, double samples, const Vec& variances, Random& random);
 
   /// Lets a learned graph take shape as the data's weight rises: strong edges come first.
-  void anneal(const ResidualProducts& products, Random& random);
+  void anneal(const ResidualProducts& products, Random& random) override;
 
   void update_graph(const ResidualProducts& products, const GraphEffort& effort, bool all_pairs,
-                    Random& random, EdgeTally& tally);
+                    Random& random, EdgeTally& tally) override;
 
   /// Draws the precision given the graph, then tau.
-  void update_precision(const ResidualProducts& products, Random& random);
+  void update_precision(const ResidualProducts& products, Random& random) override;
 
-  [[nodiscard]] const Precision& precision() const { return precision_; }
-  [[nodiscard]] const Graph& graph() const { return graph_; }
-  void read(Readings& out) const;
+  [[nodiscard]] const Precision& precision() const override { return precision_; }
+  [[nodiscard]] bool has_edge(int a, int b) const override { return graph_.has(a, b); }
+  void read(Readings& out) const override;
 
  private:
   void update_tau(Random& random);
 
-  WishartPrior prior_;
+  const WishartPrior& prior_;
   double samples_;
   Graph graph_;
   Vec tau_;

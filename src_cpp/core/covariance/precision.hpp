@@ -1,4 +1,4 @@
-// The covariance seam: the residual precision matrix, which is all that other moves need.
+// The residual precision matrix, which is all that other moves need of the covariance.
 #pragma once
 
 #include "data/panel.hpp"

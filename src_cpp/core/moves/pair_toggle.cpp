@@ -54,7 +54,8 @@ void PairToggle::update(BlockState& state, int place, const std::vector<std::pai
   set_.cells.clear();
   flips_.clear();
   if (size == 2) {
-    const auto found = std::find(pairs.begin(), pairs.end(), std::pair(responses_[0], responses_[1]));
+    const auto found =
+        std::find(pairs.begin(), pairs.end(), std::pair(responses_[0], responses_[1]));
     if (found == pairs.end()) return;
     present = static_cast<int>(found - pairs.begin());
   }
@@ -78,7 +79,8 @@ void PairToggle::update(BlockState& state, int place, const std::vector<std::pai
       flips_.push_back({predictor, k});
     }
   }
-  if (!context.prior.try_flips(flips_, log_guides_[present] - log_guides_[chosen], context.random)) return;
+  if (!context.prior.try_flips(flips_, log_guides_[present] - log_guides_[chosen], context.random))
+    return;
   for (const int k : responses_) state.set_cell({.row = place, .response = k});
   set_.integrate(state.block(), context);
   set_.draw(state, context);

@@ -1,6 +1,7 @@
 #include "moves/pattern_jump.hpp"
 
 #include <tuple>
+
 #include "run/knob.hpp"
 
 namespace bsur {

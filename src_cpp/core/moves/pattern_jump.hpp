@@ -17,7 +17,8 @@ struct JumpPlan {
   /// For each response: itself, then the responses most correlated with it. Empty if none is close.
   std::vector<std::vector<int>> partners;
   Vec variances;
-  std::vector<std::pair<int, int>> pairs;  ///< Responses with a strong partial correlation, in order.
+  std::vector<std::pair<int, int>>
+      pairs;  ///< Responses with a strong partial correlation, in order.
 };
 
 class PatternJump {

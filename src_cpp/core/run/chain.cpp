@@ -27,7 +27,7 @@ class Pass {
         round_(round),
         plan_(round.plan),
         s_(round.problem.s()),
-        context_{chain.covariance.precision(), chain.slab, *chain.prior, chain.random},
+        context_{chain.covariance->precision(), chain.slab, *chain.prior, chain.random},
         observer_(chain, round, record),
         capacity_(std::max(largest_block(round.problem.everything), largest_block(round.panel))),
         state_(capacity_, s_),
@@ -72,7 +72,7 @@ class Pass {
     chain_.slab.update(chain_.effects, random);
     if (round_.problem.p() > 0) chain_.prior->update(random);
 
-    Decomposable& covariance = chain_.covariance;
+    CovarianceState& covariance = *chain_.covariance;
     if (chain_.age == chain_.graph_start) covariance.anneal(products_, random);
     if (chain_.age >= chain_.graph_start) {
       covariance.update_graph(products_, plan_.graph, step % plan_.graph.period == 0, random,
@@ -95,9 +95,9 @@ class Pass {
     for (const GapEffort& gaps : plan_.latent.gaps) {
       if (chain_.age <= chain_.graph_start || round_.workers.stopped()) break;
       moves.update_covariance(gaps.response, gaps.steps, [&](const ResidualProducts& products) {
-        chain_.covariance.update_graph(products, gaps.graph, false, chain_.random,
-                                       observer_.edges());
-        chain_.covariance.update_precision(products, chain_.random);
+        chain_.covariance->update_graph(products, gaps.graph, false, chain_.random,
+                                        observer_.edges());
+        chain_.covariance->update_precision(products, chain_.random);
       });
     }
     find_products();
@@ -185,12 +185,13 @@ class Pass {
 // Chains start apart: in their hyperparameters, and in how long they look at each response alone.
 // That decides whether an effect shared by correlated responses starts in the model or out of it.
 Chain::Chain(const Problem& problem, const LatentModel& latent_model, const Model& model,
-             const WishartPrior& wishart, std::unique_ptr<SelectionPrior> selection, Random stream,
-             int index)
+             const CovariancePrior& covariance_prior, std::unique_ptr<SelectionPrior> selection,
+             Random stream, int index)
     : random(stream),
       prior(std::move(selection)),
       slab(model.slab, problem.responses.freedom, random),
-      covariance(wishart, problem.responses.freedom, problem.responses.variances, random),
+      covariance(
+          covariance_prior.start(problem.responses.freedom, problem.responses.variances, random)),
       latent(latent_model.start(random)),
       graph_start(problem.p() == 0 ? 0 : (index + 2) % 4 * 2) {}
 
@@ -210,7 +211,7 @@ Readings Chain::readings(const LatentModel& latent_model) const {
     prior->read(found);
     found.push_back({"model_size", -1, static_cast<double>(effects.size()), false});
   }
-  covariance.read(found);
+  covariance->read(found);
   latent_model.read(latent, found);
   return found;
 }

@@ -21,8 +21,8 @@ struct Round {
 
 struct Chain {
   Chain(const Problem& problem, const LatentModel& latent_model, const Model& model,
-        const WishartPrior& wishart, std::unique_ptr<SelectionPrior> selection, Random stream,
-        int index);
+        const CovariancePrior& covariance_prior, std::unique_ptr<SelectionPrior> selection,
+        Random stream, int index);
 
   /// Runs the round, or as much of it as comes before a stop. A new stage starts a new record.
   void advance(const Round& round);
@@ -33,7 +33,7 @@ struct Chain {
   Random random;
   std::unique_ptr<SelectionPrior> prior;
   Slab slab;
-  Decomposable covariance;
+  std::unique_ptr<CovarianceState> covariance;
   Effects effects;
   LatentState latent;
   Index age = 0;                 ///< Iterations since the start.

@@ -9,13 +9,15 @@ namespace bsur {
 /// Nominal seconds, from operation counts. Only their ratios steer the plan.
 class Costs {
  public:
-  Costs(const Problem& problem, const LatentModel& latent, double effects, double edges)
+  Costs(const Problem& problem, const LatentModel& latent, const CovariancePrior& covariance,
+        double effects, double edges)
       : latent_(latent),
         n_(static_cast<double>(problem.design.samples())),
         p_(problem.p()),
         s_(problem.s()),
         effects_(effects),
         edges_(edges),
+        precision_(covariance.seconds(edges)),
         streamed_(problem.everything.streamed() || !latent.empty()) {}
 
   [[nodiscard]] double panel(double size) const {
@@ -31,10 +33,7 @@ class Costs {
     return panel(p_) + (1e-9 * p_ * scores);
   }
 
-  [[nodiscard]] double precision() const {
-    const double degree = edges_ / s_;
-    return 1e-9 * (1000 + (s_ * (300 + (degree * (60 + degree)))));
-  }
+  [[nodiscard]] double precision() const { return precision_; }
 
   /// The hyperparameters, the precision and the record.
   [[nodiscard]] double rest() const {
@@ -89,6 +88,7 @@ class Costs {
   double s_;
   double effects_;
   double edges_;
+  double precision_;
   bool streamed_;
 };
 

@@ -42,7 +42,7 @@ void Observer::observe() {
 }
 
 void Observer::summarize() {
-  const Precision& precision = chain_.covariance.precision();
+  const Precision& precision = chain_.covariance->precision();
   precision.invert(inverse_);
   record_.covariance += inverse_.topRows(s_);
   const Vec unit = precision.diagonal().cwiseSqrt().cwiseInverse();
@@ -65,7 +65,7 @@ void Observer::summarize() {
 }
 
 void Observer::keep(const Readings& readings) {
-  const Precision& precision = chain_.covariance.precision();
+  const Precision& precision = chain_.covariance->precision();
   Draw draw{chain_.effects,
             {},
             Mat(round_.problem.covariates.basis.cols(), s_),
@@ -89,11 +89,11 @@ void Observer::close() {
   inclusion.array().colwise() /= all_.visits.array();
   record_.inclusion.add(iterations_, inclusion.reshaped().array().cast<float>());
 
-  const Graph& graph = chain_.covariance.graph();
   Eigen::ArrayXf edges = (edges_.sum.array() / edges_.visits.array().max(1.0)).cast<float>();
   for (int b = 0; b < s_; ++b) {
     for (int a = 0; a < b; ++a) {
-      if (edges_.visits[pair_index(a, b)] == 0 && graph.has(a, b)) edges[pair_index(a, b)] = 1;
+      if (edges_.visits[pair_index(a, b)] == 0 && chain_.covariance->has_edge(a, b))
+        edges[pair_index(a, b)] = 1;
     }
   }
   record_.edges.add(iterations_, std::move(edges));

@@ -1,7 +1,7 @@
 // Where the chains spend their effort. Warm-up revises the plan; sampling keeps it fixed.
 #pragma once
 
-#include "covariance/decomposable.hpp"
+#include "covariance/prior.hpp"
 #include "moves/pattern_jump.hpp"
 
 namespace bsur {

@@ -74,17 +74,18 @@ JumpPlan plan_jumps(const Review& review) {
 
 Plan Planner::first(const Problem& problem, const LatentModel& latent) const {
   Plan plan;
-  if (learned_)
+  if (covariance_.heeds_effort())
     plan.graph = {.unsettled = {}, .sweeps = 1, .exchanges = 2 * problem.s(), .period = 1};
-  const Costs costs(problem, latent, problem.s(), problem.s());
-  plan.cost = costs.coefficients(plan) + (learned_ ? costs.graph(plan.graph) : 0);
+  const Costs costs(problem, latent, covariance_, problem.s(), problem.s());
+  plan.cost = costs.coefficients(plan) + (covariance_.heeds_effort() ? costs.graph(plan.graph) : 0);
   if (!latent.empty()) plan.cost += costs.latent(plan);
   return plan;
 }
 
 Plan Planner::next(const Problem& problem, const LatentModel& latent, const Plan& last,
                    const Review& review, Workers& workers) {
-  const Costs costs(problem, latent, review.inclusion.mean.sum(), review.edges.mean.sum());
+  const Costs costs(problem, latent, covariance_, review.inclusion.mean.sum(),
+                    review.edges.mean.sum());
   Plan plan;
   if (problem.p() > 0) {
     weigh_predictors(problem, review, workers);
@@ -93,7 +94,7 @@ Plan Planner::next(const Problem& problem, const LatentModel& latent, const Plan
     plan.jumps = plan_jumps(review);
   }
   plan.cost += costs.coefficients(plan);
-  if (learned_) choose_graph_effort(problem, costs, last, review, plan);
+  if (covariance_.heeds_effort()) choose_graph_effort(problem, costs, last, review, plan);
   if (!latent.empty()) choose_latent_effort(problem, costs, plan);
   return plan;
 }
@@ -139,8 +140,8 @@ void Planner::weigh_predictors(const Problem& problem, const Review& review, Wor
 }
 
 /// Minimises variance x cost over the size of the panel and the period of the full sweeps.
-void Planner::choose_panel(const Problem& problem, const Costs& costs,
- Workers& workers, Plan& plan) const {
+void Planner::choose_panel(const Problem& problem, const Costs& costs, Workers& workers,
+                           Plan& plan) const {
   const int p = problem.p();
   std::vector<int> order = ranking(uncertainty_);
   const double total = uncertainty_.sum() + 1e-9;

@@ -11,8 +11,8 @@ namespace bsur {
 
 class Planner {
  public:
-  Planner(const Layout& layout, bool learned_graph)
-      : panel_size_(layout.panel_size), block_size_(block_size(layout)), learned_(learned_graph) {}
+  Planner(const Layout& layout, const CovariancePrior& covariance)
+      : panel_size_(layout.panel_size), block_size_(block_size(layout)), covariance_(covariance) {}
 
   static int block_size(const Layout& layout) {
     return static_cast<int>(layout.block_size.value_or(256));
@@ -27,8 +27,7 @@ class Planner {
 
  private:
   void weigh_predictors(const Problem& problem, const Review& review, Workers& workers);
-  void choose_panel(const Problem& problem, const Costs& costs,
-                    Workers& workers, Plan& plan) const;
+  void choose_panel(const Problem& problem, const Costs& costs, Workers& workers, Plan& plan) const;
   void choose_row_sweeps(const Problem& problem, const Costs& costs, const Review& review,
                          Plan& plan);
   void choose_graph_effort(const Problem& problem, const Costs& costs, const Plan& last,
@@ -36,7 +35,7 @@ class Planner {
 
   std::optional<Index> panel_size_;
   int block_size_;
-  bool learned_;
+  const CovariancePrior& covariance_;
   Vec uncertainty_;       ///< Per predictor: about the variance that one visit adds.
   Vec pair_uncertainty_;  ///< The same per pair of responses.
   Vec row_effort_;

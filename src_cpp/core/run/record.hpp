@@ -1,7 +1,7 @@
 // What one chain has gathered since warm-up ended, or in the current window of warm-up.
 #pragma once
 
-#include "covariance/decomposable.hpp"
+#include "covariance/prior.hpp"
 #include "run/batches.hpp"
 
 namespace bsur {

@@ -54,7 +54,7 @@ struct State {
   Model model;
   Settings settings;
   bool streamed;
-  WishartPrior wishart;
+  std::unique_ptr<CovariancePrior> covariance;
   Planner planner;
   std::vector<Random> randoms;  ///< This and the next pass to the chains when those are made.
   SelectionPriors priors;
@@ -72,8 +72,8 @@ struct State {
         model(std::move(given)),
         settings(how),
         streamed(choose_streaming(tables, settings)),
-        wishart(model.covariance, tables.responses),
-        planner(settings.layout, wishart.learned) {
+        covariance(make_prior(model.covariance, tables.responses)),
+        planner(settings.layout, *covariance) {
     positive("slab", model.slab, {1, 1});
     for (int chain = 0; chain < settings.chains; ++chain)
       randoms.emplace_back(settings.seed, chain);
@@ -110,6 +110,10 @@ class Call {
     result.warmed_up = state_.warm && all.records.front()->stage == state_.stage;
     result.converged = result.warmed_up && length(all.records) == state_.settings.chains &&
                        all.shortfall(state_.tolerance) <= 1;
+    for (const Estimator* estimator : estimators()) {
+      result.estimated.push_back(estimator->report(all));
+      result.converged = result.converged && result.estimated.back().settled;
+    }
     result.stop = stop_;
     result.tolerance = state_.tolerance;
     result.tune = state_.tune;
@@ -128,9 +132,16 @@ class Call {
     state_.fingerprint = fingerprint;
     state_.plan = state_.planner.first(problem_, latent_);
     for (int chain = 0; chain < state_.settings.chains; ++chain) {
-      state_.chains.emplace_back(problem_, latent_, state_.model, state_.wishart,
+      state_.chains.emplace_back(problem_, latent_, state_.model, *state_.covariance,
                                  std::move(state_.priors[chain]), state_.randoms[chain], chain);
     }
+  }
+
+  [[nodiscard]] std::vector<Estimator*> estimators() const {
+    std::vector<Estimator*> found{state_.chains.front().prior->estimator(),
+                                  state_.covariance->estimator()};
+    std::erase(found, nullptr);
+    return found;
   }
 
   void adopt(const Plan& plan) {
@@ -164,11 +175,12 @@ class Call {
                      state_.plan.graph.period, window.inclusion_error, window.edge_error,
                      window.inclusion.mean.sum(), window.edges.mean.sum(),
                      window.shortfall(default_tolerance));
-      const bool settled = !first && window.shortfall(default_tolerance) <=
-                                         std::pow(settled_error / default_tolerance, 2);
+      bool settled = !first && window.shortfall(default_tolerance) <=
+                                   std::pow(settled_error / default_tolerance, 2);
       const bool spent = work_ > work_budget / 6 || state_.tune > most_iterations / 6 ||
                          (run_.draws && 4 * state_.tune > *run_.draws && !first) ||
                          (run_.max_time && elapsed() > *run_.max_time / 5);
+      for (Estimator* estimator : estimators()) settled = estimator->step(window) && settled;
       adopt(state_.planner.next(problem_, latent_, state_.plan, window, workers_));
       if (!fixed && (settled || spent)) break;
     }

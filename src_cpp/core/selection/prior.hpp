@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "bsur/model.hpp"
+#include "numeric/estimator.hpp"
 #include "numeric/linalg.hpp"
 #include "numeric/monitor.hpp"
 #include "numeric/random.hpp"
@@ -60,6 +61,9 @@ class SelectionPrior {
 
   /// Redraws those that belong to one predictor, and returns whether the row's odds have changed.
   virtual bool update_row(int /*predictor*/, Random& /*random*/) { return false; }
+
+  /// Of parameters that all chains share, if the prior has any. Only the first chain's is asked.
+  virtual Estimator* estimator() { return nullptr; }
 
   virtual void read(Readings& /*out*/) const {}
 

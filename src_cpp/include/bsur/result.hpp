@@ -58,6 +58,15 @@ struct Draws {
   Matrix random;  ///< A column per draw: for each response, the levels of the random effects.
 };
 
+/// Hyperparameters that were estimated by empirical Bayes. The posterior conditions on them.
+struct Estimated {
+  std::string name;
+  std::vector<double> estimate;
+  Matrix covariance;
+  std::vector<double> gradient;  ///< Of the log marginal likelihood, at the estimate.
+  bool settled = true;           ///< False if the draws show that the estimate is still far off.
+};
+
 enum class Stop : std::uint8_t { tolerance, draws, budget, time, cancelled };
 
 struct Result {
@@ -73,6 +82,7 @@ struct Result {
   /// the beta-Bernoulli prior's omega. No rows under other priors.
   Matrix propensity;
   std::vector<Trace> traces;
+  std::vector<Estimated> estimated;
   Draws draws;
 
   bool converged = false;
