@@ -4,12 +4,15 @@
 
 namespace bsur {
 
+// Under Beta(0.1, 1) the odds of an edge grow without bound as the graph fills, which makes the
+// complete graph a second mode. The default caps them at 4 and leaves sparse graphs as they are.
 WishartPrior::WishartPrior(const Covariance& spec, const Columns& responses)
     : learned(spec.graph == GraphKind::learned && responses.cols() > 1),
       shared_tau(spec.tau.has_value()),
       delta(spec.nu.value_or(responses.cols() + 2) - responses.cols() + 1),
       tau(positive("tau", spec.tau, {0.1, 0.1})),
-      eta(positive("eta", spec.eta, {0.1, 1})),
+      eta(positive("eta", spec.eta,
+                   {0.1, 1 + (static_cast<double>(pair_count(responses.cols())) / 4)})),
       graph(responses.cols()) {
   const int s = responses.cols();
   require(delta > 1e-6 && delta < 1e12, "nu must be a finite number above ", s - 1,

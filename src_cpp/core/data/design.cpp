@@ -148,6 +148,15 @@ void Design::cross(Indices columns, const ConstMatRef& residuals, MatRef out) co
   out = Vec(factor_(columns)).asDiagonal() * out;
 }
 
+void Design::quick_cross(Indices columns, const ConstMatRef& residuals, MatRef out) const {
+  if (!ternary_) {
+    cross(columns, residuals, out);
+    return;
+  }
+  ternary_->cross(columns, residuals, out);
+  out = Vec(factor_(columns)).asDiagonal() * out;
+}
+
 void Design::gram(Indices a, Indices b, MatRef out) const {
   out.noalias() = -Mat(projected_(Eigen::all, a)).transpose() * Mat(projected_(Eigen::all, b));
   if (ternary_) {

@@ -35,6 +35,9 @@ class Design {
   /// X[:, columns]' U, for U orthogonal to the covariates.
   void cross(Indices columns, const ConstMatRef& residuals, MatRef out) const;
 
+  /// The same, faster where single precision can be used. For residuals that are computed afresh.
+  void quick_cross(Indices columns, const ConstMatRef& residuals, MatRef out) const;
+
   /// X[:, a]' X[:, b].
   void gram(Indices a, Indices b, MatRef out) const;
 

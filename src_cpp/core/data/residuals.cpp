@@ -151,7 +151,7 @@ RowResiduals::RowResiduals(const Problem& problem, const Effects& effects, Mat r
 
 void RowResiduals::load(int index, Mat& out) {
   const Block block = panel_.block(index);
-  design_.cross(block.predictors, values_, out.topRows(block.size()));
+  design_.quick_cross(block.predictors, values_, out.topRows(block.size()));
   out.middleRows(block.size(), padded(block.size()) - block.size()).setZero();
 }
 
@@ -163,7 +163,7 @@ void RowResiduals::changed(int block, const Effects& changes) {
 
 Mat RowResiduals::scores(Indices predictors) const {
   Mat found(predictors.size(), values_.cols());
-  design_.cross(predictors, values_, found);
+  design_.quick_cross(predictors, values_, found);
   return found;
 }
 

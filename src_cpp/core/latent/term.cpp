@@ -27,7 +27,7 @@ Term::Term(Mat columns, const Problem& problem, Workers& workers)
   columns.noalias() -= *basis_ * common_.transpose();
   Design::each_run(sequence(problem.p()), workers, [&](int first, Indices run) {
     Mat found(run.size(), size());
-    design_->cross(run, columns, found);
+    design_->quick_cross(run, columns, found);
     overlaps_.middleCols(first, length(run)) = found.transpose().cast<float>();
   });
 }
@@ -53,7 +53,7 @@ Vec Term::overlap(int predictor) const {
 void Term::scores(Indices predictors, const Vec& z, const Vec& a, MatRef out) const {
   Vec rest = z;
   if (!dense()) add(-a, rest);
-  design_->cross(predictors, rest, out);
+  design_->quick_cross(predictors, rest, out);
   if (!dense()) return;
   const Eigen::VectorXf single = a.cast<float>();
   for (int i = 0; i < length(predictors); ++i)

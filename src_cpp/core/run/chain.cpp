@@ -62,6 +62,7 @@ class Pass {
     if (plan_.period > 0 && step % plan_.period == 0) {
       reclaim();
       if (!sweep(*all_)) return false;
+      if (rows_ != nullptr) find_products();
     }
     if (round_.panel.size() > 0) {
       if (!inner_) inner_ = all_->lend(round_.panel);

@@ -17,6 +17,7 @@ class Costs {
         s_(problem.s()),
         effects_(effects),
         edges_(edges),
+        ternary_(problem.design.is_ternary()),
         precision_(covariance.seconds(edges)),
         streamed_(problem.everything.streamed() || !latent.empty()) {}
 
@@ -73,14 +74,18 @@ class Costs {
       const Term& term = latent_.terms[use.term];
       const double dense = term.dense() ? 0.1 * term.size() : 0;
       cost += 3000 + (n_ * (2 + (0.5 * edges_ / s_) + (2 * dense))) + (80.0 * term.size());
-      if (use.absorbs) cost += (swept * (2 + (0.2 * n_) + dense)) + (effects_ / s_ * (500 + n_));
+      if (use.absorbs)
+        cost +=
+            (swept * (2 + ((ternary_ ? 0.06 : 0.7) * n_) + dense)) + (effects_ / s_ * (500 + n_));
     }
     return 1e-9 * cost;
   }
 
  private:
   /// Nanoseconds per entry of X for the scores of all responses.
-  [[nodiscard]] double per_score() const { return 0.15 + (0.03 * s_); }
+  [[nodiscard]] double per_score() const {
+    return ternary_ ? 0.04 + (0.011 * s_) : 0.6 + (0.03 * s_);
+  }
 
   const LatentModel& latent_;
   double n_;
@@ -88,6 +93,7 @@ class Costs {
   double s_;
   double effects_;
   double edges_;
+  bool ternary_;
   double precision_;
   bool streamed_;
 };

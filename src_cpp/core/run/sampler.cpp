@@ -194,7 +194,25 @@ class Call {
     const double cost = state_.plan.cost * state_.settings.chains;
     if (run_.draws) {
       planned_ = static_cast<double>(*run_.draws);
+      const double c0 = std::clock();
       advance(*run_.draws, 8);
+      if (knob("SAMP", 0) > 0) {
+        int rows = 0, sw = 0;
+        for (int v : state_.plan.row_sweeps) rows += v > 0, sw += v;
+        Eigen::ArrayXd e = review()
+                               .inclusion.error_variance.reshaped(problem_.p(), problem_.s())
+                               .rowwise()
+                               .maxCoeff();
+        std::sort(e.begin(), e.end(), std::greater<>());
+        const double c = (std::clock() - c0) / 1e6;
+        std::fprintf(stderr,
+                     "  samp cpu %.2f nominal %.2f P=%d period %d rows %d sweeps %d gsweeps %d "
+                     "latent %d need top1 %.1f top10 %.1f top50 %.1f edge %.1f\n",
+                     c, cost * *run_.draws, panel_->size(), state_.plan.period, rows, sw,
+                     state_.plan.graph.sweeps, state_.plan.latent.period, e[0] * c / 4e-4,
+                     e.head(10).mean() * c / 4e-4, e.head(50).mean() * c / 4e-4,
+                     std::pow(review().edge_error, 2) * c / 4e-4);
+      }
       stop_ = Stop::draws;
       return;
     }
