@@ -3,6 +3,7 @@
 from bsur._diagnostics import ConvergenceWarning, Diagnostics
 from bsur._fitting import Layout, fit
 from bsur._fitting_summary import fit_summary
+from bsur._l0 import BlockL0, SizeCapWarning, block_l0
 from bsur._native import vector_level
 from bsur._prediction.intervals import Prediction
 from bsur._prediction.scores import Score, compare
@@ -15,6 +16,7 @@ __all__ = [
     "MRF",
     "Bernoulli",
     "BetaBernoulli",
+    "BlockL0",
     "ConvergenceWarning",
     "Dense",
     "Diagnostics",
@@ -24,7 +26,9 @@ __all__ = [
     "Layout",
     "Prediction",
     "Score",
+    "SizeCapWarning",
     "Sparse",
+    "block_l0",
     "compare",
     "fit",
     "fit_summary",

@@ -101,3 +101,25 @@ class Sampler:
         cores: int | None,
         on_progress: Callable[[str, int, float, float], None] | None,
     ) -> dict[str, Any]: ...
+
+class PenaltyRule:
+    adaptive: ClassVar[PenaltyRule]
+    eb: ClassVar[PenaltyRule]
+    bic: ClassVar[PenaltyRule]
+    ebic: ClassVar[PenaltyRule]
+
+class L0Effort:
+    def __init__(
+        self, enumerated: int = 15, window: int | None = None, sweeps: int = 1000
+    ) -> None: ...
+
+def block_l0(
+    predictors: Table,
+    response: Table,
+    sample_names: Sequence[bytes],
+    blocks: NDArray[np.intp],
+    penalty: PenaltyRule | Sequence[float],
+    max_size: int | None,
+    seed: int,
+    effort: L0Effort,
+) -> dict[str, Any]: ...

@@ -53,6 +53,7 @@ class Posterior:
     partial_corr: Doubles
     propensity: Doubles
     traces: list[Trace]
+    estimated: dict[str, dict[str, Any]]
     draws: Draws
     converged: bool
     stop: str

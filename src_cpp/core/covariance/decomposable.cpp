@@ -1,6 +1,7 @@
 #include "covariance/decomposable.hpp"
 
 #include "numeric/require.hpp"
+#include "run/knob.hpp"
 
 namespace bsur {
 
@@ -70,11 +71,40 @@ void Decomposable::anneal(const ResidualProducts& products, Random& random) {
   tree_.build(graph_);
 }
 
+/// Moves of several edges around unsettled pairs. Close responses tend to share their neighbours.
+void Decomposable::leap(const ResidualProducts& products, const GraphEffort& effort,
+                        GraphWalk& walk, Random& random) {
+  constexpr int most_candidates = 24;
+  static const double twins = knob("TWIN", 0.5);
+  static const double regrow = knob("REGROW", 0.05);
+  for (int i = 0; i < effort.exchanges; ++i) {
+    auto [a, b] = effort.unsettled[random.below(length(effort.unsettled))];
+    if (random.uniform() < 0.5) std::swap(a, b);
+    std::vector<int>& others = closest_[a];
+    if (others.empty()) {
+      Vec strength(graph_.nodes());
+      for (int l = 0; l < graph_.nodes(); ++l) {
+        strength[l] = products(a, l) * products(a, l) / (std::max(products(l, l), 0.0) + tau_[l]);
+        if (l != a) others.push_back(l);
+      }
+      const int count = std::min(length(others), most_candidates);
+      std::partial_sort(others.begin(), others.begin() + count, others.end(),
+                        [&](int k, int l) { return strength[k] > strength[l]; });
+      others.resize(count);
+    }
+    if (random.uniform() < regrow) walk.regrow(a, candidates_ = others);
+    const int twin = others[random.below(std::min(length(others), 2))];
+    if (twin != b && random.uniform() < twins) walk.toggle_both({a, b}, {twin, b});
+  }
+}
+
 void Decomposable::update_graph(const ResidualProducts& products, const GraphEffort& effort,
                                 bool all_pairs, Random& random, EdgeTally& tally) {
   if (!prior_.learned) return;
   score_.use({&products, &tau_});
   GraphWalk walk(graph_, score_, prior_.eta, random);
+  closest_.resize(graph_.nodes());
+  for (std::vector<int>& others : closest_) others.clear();
   const auto visit = [&](int a, int b) {
     tally.sum[pair_index(a, b)] += walk.update_pair(a, b);
     tally.visits[pair_index(a, b)] += 1;
@@ -84,6 +114,7 @@ void Decomposable::update_graph(const ResidualProducts& products, const GraphEff
   }
   for (int sweep = 0; sweep < effort.sweeps; ++sweep) {
     walk.exchange_edges(effort.exchanges);
+    if (!effort.unsettled.empty()) leap(products, effort, walk, random);
     for (const auto& [a, b] : effort.unsettled) visit(a, b);
   }
   const auto edges = static_cast<double>(graph_.edges());

@@ -44,6 +44,8 @@ class Decomposable final : public CovarianceState {
 
  private:
   void update_tau(Random& random);
+  void leap(const ResidualProducts& products, const GraphEffort& effort, GraphWalk& walk,
+            Random& random);
 
   const WishartPrior& prior_;
   double samples_;
@@ -54,6 +56,9 @@ class Decomposable final : public CovarianceState {
 
   JunctionTree tree_;
   EdgeScore score_;
+  std::vector<std::vector<int>>
+      closest_;  ///< By response: the most correlated others, once asked for.
+  std::vector<int> candidates_;
   Square factor_;
   Square vectors_;
 };

@@ -21,11 +21,19 @@ class GraphWalk {
   /// graph between two good ones.
   void exchange_edges(int count);
 
+  /// Proposes to toggle both pairs at once.
+  bool toggle_both(Edge first, Edge second, double log_proposal_ratio = 0);
+
+  /// Proposes to drop a node's edges to the candidates and grow new ones, so that it can move from
+  /// one clique to another. The candidates must not depend on the graph. They are shuffled.
+  void regrow(int node, std::vector<int>& candidates);
+
  private:
   /// The log likelihood ratio of adding a-b, or nothing if the pair cannot be toggled.
   std::optional<double> gain(int a, int b);
   double prior_log_odds(Index other_edges);
-  bool try_exchange(Edge out, Edge in, double log_proposal_ratio);
+  /// The log of 1 + the odds of adding an absent edge; 0 if it cannot be added.
+  double log_options(int a, int b);
   void swing(Edge pivot);
   void flip_chord(Edge& chord);
 
@@ -39,6 +47,7 @@ class GraphWalk {
   std::vector<Edge> edges_;
   std::vector<int> shared_;
   std::vector<int> choices_;
+  std::vector<int> grown_;
 };
 
 }  // namespace bsur

@@ -211,6 +211,16 @@ void Planner::choose_graph_effort(const Problem& problem, const Costs& costs, co
         effort.unsettled.emplace_back(a, b);
     }
   }
+  // Pairs that hold back convergence are listed again, up to as many entries as there were.
+  const double spread = review.edges.error_variance.square().sum();
+  const double entries = knob("FOCUS", 1) * length(effort.unsettled);
+  for (int b = 0; b < problem.s() && std::isfinite(spread) && spread > 0; ++b) {
+    for (int a = 0; a < b; ++a) {
+      const double share = std::pow(review.edges.error_variance[pair_index(a, b)], 2) / spread;
+      effort.unsettled.insert(effort.unsettled.end(),
+                              static_cast<int>(std::min(entries * share, entries / 30)), {a, b});
+    }
+  }
   effort.exchanges = 1 + static_cast<int>(knob("EXCH", 0.25) * length(effort.unsettled));
 
   // The graph's share of the time grows while edges are less precise than inclusions.
