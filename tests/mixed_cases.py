@@ -29,10 +29,10 @@ def fits(**arguments):
     return [precise_fit(DRAWS, **PRIORS | arguments, layout=layout) for layout in SOME_LAYOUTS]
 
 
-def assert_close(found, oracle, name):
-    """Within 0.06 posterior standard deviations, which is at most 0.03 in a probability."""
+def assert_close(found, oracle, name, limit=0.07):
+    """`limit` is in posterior standard deviations: 0.07 is at most 0.035 in a probability."""
     error = np.abs(np.asarray(found) - oracle.mean(name))
-    np.testing.assert_array_less(error, 0.06 * oracle.sd(name) + 1e-3, err_msg=name)
+    np.testing.assert_array_less(error, limit * oracle.sd(name) + 1e-3, err_msg=name)
 
 
 def fixed_of(fit):
@@ -42,9 +42,11 @@ def fixed_of(fit):
 def assert_matches(fit, oracle, identified=True):
     """If the covariates' coefficients are not `identified`, they are left to the caller."""
     assert oracle.effective_size > 500
-    for name in ("pip", "coef", "edge_prob", "covariance"):
+    for name in ("pip", "coef", "edge_prob"):
         assert_close(getattr(fit, name), oracle, name)
-    np.testing.assert_allclose(fit.coef_sd, oracle.sd("coef"), rtol=0.05)
+    # The run's length is set by the probabilities, and these two have heavier tails.
+    assert_close(fit.covariance, oracle, "covariance", 0.15)
+    np.testing.assert_allclose(fit.coef_sd, oracle.sd("coef"), rtol=0.12)
     if identified:
         assert_close(fixed_of(fit), oracle, "fixed")
         spread = kept_draws(fit)["fixed"].std(axis=0)

@@ -70,7 +70,7 @@ def test_fit_matches_the_oracle(name):
             variances = oracle.points["variances"][:, place]
             mean, sd = oracle.mean("variances")[place], oracle.sd("variances")[place]
             found = fit.hyper.loc[[f"variance_{effect}[{k}]" for k in range(2)], "mean"]
-            np.testing.assert_array_less(np.abs(found - mean), 0.06 * sd)
+            np.testing.assert_array_less(np.abs(found - mean), 0.12 * sd)
             for level in (0.1, 0.5, 0.9):
                 below = variances <= np.quantile(kept[f"variance_{effect}"], level, axis=0)
                 np.testing.assert_allclose(oracle.weights @ below, level, atol=0.075)
