@@ -40,9 +40,9 @@ def exact(wishart, residuals):
 
 @pytest.fixture
 def walk(probe, wishart, codes, residuals):
-    def ends(starts, sweeps, exchanges):
+    def ends(starts, sweeps=0, exchanges=0, doubles=0, regrowths=0):
         target = NODES, wishart.delta, len(residuals), ETA, TAU, residuals.T @ residuals
-        found = probe("walk", *target, sweeps, exchanges, starts)[0].astype(int)
+        found = probe("walk", *target, sweeps, exchanges, doubles, regrowths, starts)[0].astype(int)
         assert np.isin(found, codes).all()
         return found
 
@@ -58,11 +58,21 @@ def test_the_list_is_whole(wishart):
     assert sum(map(nx.is_tree, wishart.graphs)) == NODES ** (NODES - 2)
 
 
-@pytest.mark.parametrize(("sweeps", "exchanges"), [(2, 0), (0, 60), (1, 10)])
-def test_moves_keep_exact_draws_exact(walk, codes, exact, sweeps, exchanges):
+@pytest.mark.parametrize(
+    "moves",
+    [
+        {"sweeps": 2},
+        {"exchanges": 60},
+        {"doubles": 30},
+        {"regrowths": 10},
+        {"sweeps": 1, "exchanges": 10, "doubles": 5, "regrowths": 2},
+    ],
+    ids="-".join,
+)
+def test_moves_keep_exact_draws_exact(walk, codes, exact, moves):
     """The starts are independent, so the ends are too, and the chi-squared test is valid."""
     starts = np.random.default_rng(1).choice(codes, STEPS, p=exact)
-    ends = walk(starts, sweeps, exchanges)
+    ends = walk(starts, **moves)
     assert np.mean(ends != starts) > 0.4
     bins = np.where(STEPS * exact < 5, 0, 1 + np.arange(len(codes)))  # Rare graphs share a bin.
     observed, expected = np.bincount(bins, counts_of(ends, codes)), np.bincount(bins, STEPS * exact)

@@ -96,7 +96,7 @@ void cholesky_solves_at_every_size() {
 
 void ternary_columns_keep_their_values_and_products() {
   Random random(4, 0);
-  for (const std::size_t rows : {1, 63, 64, 65, 200}) {
+  for (const std::size_t rows : {1, 63, 64, 65, 200, 1100}) {
     Mat values(rows, 2);
     for (double& value : values.reshaped()) value = random.below(3) - 1;
     Ternary packed(values.rows(), 2);
@@ -105,6 +105,14 @@ void ternary_columns_keep_their_values_and_products() {
     for (int j = 0; j < 2; ++j) packed.read(j, 0, {&back(0, j), rows});
     CHECK(back == values);
     CHECK(packed.dot(0, 1) == values.col(0).dot(values.col(1)));
+    const std::vector<int> columns{1, 0, 0, 1, 0, 1, 1};
+    for (const int count : {1, 7, 43}) {
+      const Mat other = normals(values.rows(), count, random);
+      Mat products(length(columns), count);
+      packed.cross(columns, other, products);
+      const Mat expected = Mat(values(Eigen::all, columns)).transpose() * other;
+      CHECK((products - expected).cwiseAbs().maxCoeff() < 1e-3);
+    }
   }
 }
 

@@ -100,8 +100,23 @@ void trees() {
   }
 }
 
-/// In: nodes, delta, samples, eta's prior, tau, U'U, the sweeps and the exchanges in one step, then
-/// a start for each step, which is -1 to go on from the last. Out: the graph after each step.
+/// Makes each move this many times, on nodes that are picked without looking at the graph.
+void leap(GraphWalk& moves, int nodes, int doubles, int regrowths, Random& random) {
+  for (int i = 0; i < doubles + regrowths; ++i) {
+    std::vector<int> order = sequence(nodes);
+    random.shuffle(order);
+    if (i < doubles) {  // The two pairs may share a node.
+      moves.toggle_both({order[0], order[1]}, {order[2], order[1 + (2 * random.below(2))]});
+    } else {
+      std::vector<int> candidates(order.begin() + 1, order.end() - random.below(2));
+      moves.regrow(order[0], candidates);
+    }
+  }
+}
+
+/// In: nodes, delta, samples, eta's prior, tau, U'U, the sweeps, exchanges, double toggles and
+/// regrowths in one step, then a start for each step, which is -1 to go on from the last. Out: the
+/// graph after each step.
 /// A graph is a number with the bit pair_index(a, b) for each edge.
 void walk() {
   const int nodes = next<int>();
@@ -115,6 +130,8 @@ void walk() {
   score.use({&products, &tau});
   const int sweeps = next<int>();
   const int exchanges = next<int>();
+  const int doubles = next<int>();
+  const int regrowths = next<int>();
 
   Random random(1, 0);
   Graph graph(nodes);
@@ -131,6 +148,7 @@ void walk() {
     });
     for (int i = 0; i < sweeps; ++i) each_pair([&](int a, int b, int) { moves.update_pair(a, b); });
     if (exchanges > 0) moves.exchange_edges(exchanges);
+    leap(moves, nodes, doubles, regrowths, random);
     int end = 0;
     each_pair([&](int a, int b, int bit) { end |= graph.has(a, b) ? bit : 0; });
     std::cout << end << ' ';
