@@ -53,6 +53,13 @@ def test_fit_matches_the_exact_posterior(name, layout):
         np.testing.assert_allclose(getattr(fit, quantity), case[quantity], atol=0.02, rtol=0)
 
 
+def test_many_fits_together_show_no_small_bias():
+    """Each seed plans its own mix of moves, and some moves appear only in some plans."""
+    case = CASES["complete-dense-BetaBernoulli"]
+    pips = [bsur.fit(**arguments_of(case), draws=5000, tune=300, seed=s).pip for s in range(40)]
+    np.testing.assert_allclose(np.mean(pips, axis=0), case["pip"], atol=0.0045, rtol=0)
+
+
 def test_the_oracle_of_the_other_tests_matches_it_too():
     case = CASES["complete-sparse-BetaBernoulli"]
     oracle = Posterior(**arguments_of(case))
