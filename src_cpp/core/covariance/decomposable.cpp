@@ -143,6 +143,20 @@ void Decomposable::update_precision(const ResidualProducts& products, Random& ra
   update_tau(random);
 }
 
+double Decomposable::log_marginal(const ResidualProducts& products) {
+  const Scatter scatter{&products, &tau_};
+  double sum = 0;
+  for (const JunctionTree::Clique& clique : tree_.cliques()) {
+    const auto factor = scatter.factor(tree_.members(clique), factor_);
+    for (int m = 0; m < clique.size; ++m) {
+      const double own = m < clique.separator ? 0 : prior_.delta + m + samples_;
+      const int later = clique.size - std::max(m + 1, clique.separator);
+      sum -= (own + later) * std::log(factor(m, m));
+    }
+  }
+  return sum;
+}
+
 void Decomposable::update_tau(Random& random) {
   const int s = graph_.nodes();
   const int together = prior_.shared_tau ? s : 1;

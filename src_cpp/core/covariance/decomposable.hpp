@@ -38,6 +38,9 @@ class Decomposable final : public CovarianceState {
   /// Draws the precision given the graph, then tau.
   void update_precision(const ResidualProducts& products, Random& random) override;
 
+  /// log p(U | graph, tau), up to a constant.
+  double log_marginal(const ResidualProducts& products);
+
   [[nodiscard]] const Precision& precision() const override { return precision_; }
   [[nodiscard]] bool has_edge(int a, int b) const override { return graph_.has(a, b); }
   void read(Readings& out) const override;

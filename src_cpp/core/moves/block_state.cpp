@@ -83,4 +83,15 @@ void BlockState::close(Residuals& residuals, ResidualProducts& products) {
   residuals.changed(index_, changes_);
 }
 
+void BlockState::commit(Residuals& residuals, ResidualProducts& products) {
+  close(residuals, products);
+  opening_scores_.topRows(padded(block_.size())) = scores_.topRows(padded(block_.size()));
+}
+
+void BlockState::restore(const Effects& effects) {
+  std::vector<Effects> columns(effects_.size());
+  for (const Effect& effect : effects) columns[effect.response].push_back(effect);
+  for (int k = 0; k < length(columns); ++k) set_column(k, columns[k]);
+}
+
 }  // namespace bsur

@@ -24,6 +24,13 @@ class BlockState {
   /// Writes the effects back, and brings the residuals and U'U up to date.
   void close(Residuals& residuals, ResidualProducts& products);
 
+  /// The same, but the block stays open.
+  void commit(Residuals& residuals, ResidualProducts& products);
+
+  /// Replaces all effects in the block.
+  void restore(const Effects& effects);
+
+  [[nodiscard]] int index() const { return index_; }
   [[nodiscard]] const Block& block() const { return block_; }
   [[nodiscard]] const Mat& scores() const { return scores_; }
 

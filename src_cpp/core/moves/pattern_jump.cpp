@@ -2,20 +2,18 @@
 
 #include <tuple>
 
-#include "run/knob.hpp"
-
 namespace bsur {
 namespace {
 
 constexpr int most_bystanders = 96;
-const int tries_per_set = static_cast<int>(knob("TPS", 4));
+constexpr int tries_per_set = 4;
 
 bool includes(std::uint32_t pattern, int cell) { return ((pattern >> cell) & 1U) != 0; }
 
 }  // namespace
 
-void PatternJump::update(BlockState& state, int place, const JumpPlan& plan, double least_z,
-                         int tries, const Context& context) {
+void PatternJump::find_signals(const BlockState& state, int place, const JumpPlan& plan,
+                               double least_z, const Context& context) {
   const int predictor = state.block().predictors[place];
   const double squares = state.block().squares[place];
   const bool empty = context.prior.row_size(predictor) == 0;
@@ -30,13 +28,23 @@ void PatternJump::update(BlockState& state, int place, const JumpPlan& plan, dou
       signals_.push_back(k);
     }
   }
+}
+
+void PatternJump::update(BlockState& state, int place, const JumpPlan& plan, double least_z,
+                         int tries, const Context& context) {
+  find_signals(state, place, plan, least_z, context);
   for (; tries > 0 && !signals_.empty(); tries -= tries_per_set) {
-    const Indices partners = plan.partners[signals_[context.random.below(length(signals_))]];
-    static const double wide = knob("WIDE", 2);
-    const int size = 2 + context.random.below(static_cast<int>(wide * length(partners)) - 1);
-    jump(state, place, partners.first(std::min(size, length(partners))),
-         std::min(tries, tries_per_set), context);
+    jump(state, place, plan, std::min(tries, tries_per_set), context);
   }
+}
+
+bool PatternJump::update_once(BlockState& state, int place, const JumpPlan& plan, int tries,
+                              const Context& context) {
+  signals_.clear();
+  for (int k = 0; k < length(plan.partners); ++k) {
+    if (!plan.partners[k].empty() && state.block().squares[place] > 0) signals_.push_back(k);
+  }
+  return !signals_.empty() && jump(state, place, plan, tries, context);
 }
 
 void PatternJump::gather_bystanders(const BlockState& state, int place, Indices responses) {
@@ -120,12 +128,15 @@ double PatternJump::decide(Pattern& pattern, Random* random) const {
   return log_weight;
 }
 
-void PatternJump::jump(BlockState& state, int place, Indices responses, int tries,
+bool PatternJump::jump(BlockState& state, int place, const JumpPlan& plan, int tries,
                        const Context& context) {
+  const Indices partners = plan.partners[signals_[context.random.below(length(signals_))]];
+  const Indices responses =
+      partners.first(std::min(2 + context.random.below(2 * length(partners)), length(partners)));
   const int predictor = state.block().predictors[place];
   set_.cells.clear();
   cells_.clear();
-  if (tries >= 4) gather_bystanders(state, place, responses);
+  if (tries >= tries_per_set) gather_bystanders(state, place, responses);
   Pattern present = 0;
   for (const int k : responses) {
     const Effect cell = state.effect(place, k);
@@ -155,6 +166,7 @@ void PatternJump::jump(BlockState& state, int place, Indices responses, int trie
     }
   }
   if (moved) settle(state, present, context);
+  return moved;
 }
 
 /// Clears the cells that are out, and draws the values of all that are in.

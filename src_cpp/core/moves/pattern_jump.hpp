@@ -17,6 +17,7 @@ struct JumpPlan {
   /// For each response: itself, then the responses most correlated with it. Empty if none is close.
   std::vector<std::vector<int>> partners;
   Vec variances;
+  Mat precision_root;  ///< Upper triangular, with the inverse of the mean covariance as root root'.
   std::vector<std::pair<int, int>>
       pairs;  ///< Responses with a strong partial correlation, in order.
 };
@@ -27,13 +28,19 @@ class PatternJump {
   void update(BlockState& state, int place, const JumpPlan& plan, double least_z, int tries,
               const Context& context);
 
+  /// The same around one response, which makes it reversible. Returns whether anything changed.
+  bool update_once(BlockState& state, int place, const JumpPlan& plan, int tries,
+                   const Context& context);
+
  private:
   using Pattern = std::uint32_t;
   static constexpr int most = JumpPlan::most_cells;
   /// Column `size` holds the mean and the columns before it the covariance.
   using Posterior = Eigen::Matrix<double, most, most + 1>;
 
-  void jump(BlockState& state, int place, Indices responses, int tries, const Context& context);
+  void find_signals(const BlockState& state, int place, const JumpPlan& plan, double least_z,
+                    const Context& context);
+  bool jump(BlockState& state, int place, const JumpPlan& plan, int tries, const Context& context);
   void gather_bystanders(const BlockState& state, int place, Indices responses);
   void find_guide(int predictor, const Context& context);
   void find_posterior(const Block& block, const Context& context);

@@ -79,33 +79,8 @@ class Square {
 /// Below this share of its diagonal entry, a Cholesky pivot is rounding error.
 constexpr double pivot_floor = 1e-15;
 
-/// Overwrites the lower triangle with its Cholesky factor.
-inline void cholesky(Eigen::Map<Mat> a) {
-  const Index size = a.rows();
-  if (size > 128) {
-    const Eigen::LLT<Mat> blocked(a);
-    if (blocked.info() == Eigen::Success) {
-      a = blocked.matrixLLT();
-      return;
-    }
-  }
-  for (Index j = 0; j < size; ++j) {
-    const double least = pivot_floor * a(j, j);
-    if (size > 12) {
-      a.col(j).tail(size - j).noalias() -=
-          a.bottomLeftCorner(size - j, j) * a.row(j).head(j).transpose();
-    } else {
-      for (Index i = j; i < size; ++i) {
-        double sum = a(i, j);
-        for (Index k = 0; k < j; ++k) sum -= a(i, k) * a(j, k);
-        a(i, j) = sum;
-      }
-    }
-    a(j, j) = std::sqrt(std::max(a(j, j), least));
-    const double inverse = 1 / a(j, j);
-    for (Index i = j + 1; i < size; ++i) a(i, j) *= inverse;
-  }
-}
+/// Overwrites the lower triangle with its Cholesky factor, and spoils the upper one.
+void cholesky(Eigen::Map<Mat> a);
 
 /// Solves L x = b in place.
 inline void solve_lower(const Eigen::Map<Mat>& factor, double* b) {

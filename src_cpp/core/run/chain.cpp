@@ -1,6 +1,7 @@
 #include "run/chain.hpp"
 
 #include "latent/moves.hpp"
+#include "moves/marginal_jump.hpp"
 #include "moves/pair_toggle.hpp"
 #include "moves/row_relocation.hpp"
 #include "run/knob.hpp"
@@ -110,11 +111,8 @@ class Pass {
       if (round_.workers.stopped()) return false;
       state_.open(residuals, b);
       BlockTally tally = observer_.visit(state_.block(), in_panel);
-      if (in_panel) {
-        update_rows();
-      } else {
-        scout();
-      }
+      if (in_panel) update_rows();
+      scout(in_panel ? plan_.scouting_period : 4);
       relocation_.update(state_, context_, tally);
       for (int k = 0; k < s_; ++k) line_.update_column(state_, k, context_, tally);
       state_.close(residuals, products_);
@@ -122,25 +120,37 @@ class Pass {
     return true;
   }
 
-  /// The rows that the plan singles out get sweeps and jumps; the others an occasional jump.
+  /// The rows that the plan singles out get sweeps, and jumps in proportion.
   void update_rows() {
-    static const double every = knob("JEVERY", 4);
-    static const double least_z = knob("JZ", 2);
+    static const double every = knob("MEVERY", 16);
     const Block& block = state_.block();
+    const auto rounded = [&](double count) {
+      return static_cast<int>(count + chain_.random.uniform());
+    };
     for (int place = 0; place < block.size(); ++place) {
       const int sweeps = plan_.row_sweeps[block.begin + place];
       if (sweeps == 0) continue;
-      const auto tries = static_cast<int>((sweeps / every) + chain_.random.uniform());
-      if (tries > 0) jump_.update(state_, place, plan_.jumps, least_z, tries, context_);
+      if (plan_.marginal[block.begin + place]) jump_marginally(place, rounded(sweeps / every));
+      if (const int tries = rounded(sweeps / 4.0); tries > 0)
+        jump_.update(state_, place, plan_.jumps, 2, tries, context_);
       pair_.update(state_, place, plan_.jumps.pairs, context_);
       line_.update_row(state_, place, sweeps, context_);
     }
-    if (plan_.period == 0 && chain_.random.uniform() < 0.25) scout();
+  }
+
+  void jump_marginally(int place, int count) {
+    if (count == 0) return;
+    if (!marginal_) marginal_.emplace(plan_.jumps);
+    state_.commit(*inner_, products_);
+    bool moved = false;
+    for (int i = 0; i < count; ++i) {
+      moved |= marginal_->update(state_, place, *inner_, products_, *chain_.covariance, context_);
+    }
+    if (moved) chain_.covariance->update_precision(products_, chain_.random);
   }
 
   /// Looks for shared effects in a random part of the block's rows.
-  void scout() {
-    constexpr int stride = 4;
+  void scout(int stride) {
     if (plan_.jumps.partners.empty()) return;
     for (int place = chain_.random.below(stride); place < state_.block().size(); place += stride) {
       jump_.update(state_, place, plan_.jumps, 3.5, 1, context_);
@@ -175,6 +185,7 @@ class Pass {
   RowRelocation relocation_;
   PatternJump jump_;
   PairToggle pair_;
+  std::optional<MarginalJump> marginal_;
   std::unique_ptr<AllResiduals> all_;
   RowResiduals* rows_ = nullptr;  ///< `all_`, if it holds U.
   std::unique_ptr<Residuals> inner_;

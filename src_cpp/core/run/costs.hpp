@@ -42,9 +42,21 @@ class Costs {
                                   (s_ * (200 + (0.6 * s_) + (0.05 * edges_)))));
   }
 
-  [[nodiscard]] double row(double effects, int sweeps) const {
-    const double start = 200 + (3 * (s_ + (2 * edges_))) + (effects * (150 + (0.1 * effects * s_)));
-    return 1e-9 * (start + (sweeps * (200 + (2 * s_) + (effects * (50 + (0.05 * effects * s_))))));
+  [[nodiscard]] double row_start(double effects) const {
+    return 1e-9 * (300 + (3 * (s_ + (2 * edges_))) + (effects * (150 + (0.1 * effects * s_))));
+  }
+
+  /// With its share of the jumps, which integrate out some of the effects of correlated predictors.
+  [[nodiscard]] double row_sweep(double effects, double bystanders, bool marginal) const {
+    const double cells = std::min<double>(s_, JumpPlan::most_cells);
+    const double together = cells + std::min(96.0, bystanders * cells / s_);
+    const double jumps = (25 * cells) + (together * together * (0.2 + (0.002 * together)));
+    return 1e-9 * (300 + (3 * s_) + (effects * (50 + (0.05 * effects * s_))) + jumps) +
+           (marginal ? (1.3e-9 * jumps) + ((precision_ + (1e-9 * s_ * (s_ + 100))) / 16) : 0);
+  }
+
+  [[nodiscard]] double scouting(int pairs) const {
+    return 1e-9 * (20 + (2 * s_) + (pairs > 0 ? 100 + (3 * (s_ + edges_)) + (6 * pairs) : 0));
   }
 
   [[nodiscard]] double all_pairs() const { return 1e-9 * 25 * s_ * (s_ - 1) / 2; }

@@ -48,7 +48,7 @@ void choose_latent_effort(const Problem& problem, const Costs& costs, Plan& plan
 
 JumpPlan plan_jumps(const Review& review) {
   const Mat covariance = review.total(&Record::covariance) / review.total(&Record::summaries);
-  JumpPlan plan{{}, covariance.diagonal(), {}};
+  JumpPlan plan{{}, covariance.diagonal(), {}, {}};
   const Vec unit = plan.variances.cwiseSqrt().cwiseInverse();
   for (int k = 0; k < covariance.cols() && covariance.cols() > 1; ++k) {
     const Vec strength = (covariance.col(k).cwiseProduct(unit) * unit[k]).cwiseAbs();
@@ -67,6 +67,11 @@ JumpPlan plan_jumps(const Review& review) {
       if (std::abs(partial(k, l)) > knob("PC", 0.4)) plan.pairs.emplace_back(k, l);
     }
   }
+  Square storage;
+  auto factor = storage.sized(length(unit)) = covariance;
+  cholesky(factor);
+  plan.precision_root = Mat::Identity(length(unit), length(unit));
+  for (int k = 0; k < length(unit); ++k) solve_upper(factor, &plan.precision_root(0, k), k + 1);
   return plan;
 }
 
@@ -89,9 +94,9 @@ Plan Planner::next(const Problem& problem, const LatentModel& latent, const Plan
   Plan plan;
   if (problem.p() > 0) {
     weigh_predictors(problem, review, workers);
-    choose_panel(problem, costs, workers, plan);
-    choose_row_sweeps(problem, costs, review, plan);
+    const Mat gram = choose_panel(problem, costs, workers, plan);
     plan.jumps = plan_jumps(review);
+    choose_row_sweeps(problem, costs, review, gram, plan);
   }
   plan.cost += costs.coefficients(plan);
   if (covariance_.heeds_effort()) choose_graph_effort(problem, costs, last, review, plan);
@@ -140,8 +145,8 @@ void Planner::weigh_predictors(const Problem& problem, const Review& review, Wor
 }
 
 /// Minimises variance x cost over the size of the panel and the period of the full sweeps.
-void Planner::choose_panel(const Problem& problem, const Costs& costs, Workers& workers,
-                           Plan& plan) const {
+Mat Planner::choose_panel(const Problem& problem, const Costs& costs, Workers& workers,
+                          Plan& plan) const {
   const int p = problem.p();
   std::vector<int> order = ranking(uncertainty_);
   const double total = uncertainty_.sum() + 1e-9;
@@ -160,7 +165,9 @@ void Planner::choose_panel(const Problem& problem, const Costs& costs, Workers& 
     const double product =
         size == p ? total * each
                   : (inside + (outside * period)) * (each + (costs.everything() / period));
-    if (product < best) {
+    // A row can have a mode that warm-up has not seen, so a panel of all rows gets the benefit of
+    // doubt.
+    if (product < (size == p ? 1.5 : 1) * best) {
       best = product;
       best_size = size;
       plan.period = period;
@@ -169,35 +176,67 @@ void Planner::choose_panel(const Problem& problem, const Costs& costs, Workers& 
   order.resize(best_size);
   std::sort(order.begin(), order.end());
   const double chance = 4.5 / std::sqrt(problem.responses.freedom);
-  plan.panel = arrange(problem.gram(order, workers), std::clamp(chance, knob("LINK", 0.3), 0.9),
-                       block_size_);
+  Mat gram = problem.gram(order, workers);
+  plan.panel = arrange(gram, std::clamp(chance, knob("LINK", 0.3), 0.9), block_size_);
+  gram = Mat(gram(plan.panel.predictors, plan.panel.predictors));
   for (int& place : plan.panel.predictors) place = order[place];
+  return gram;
 }
 
-/// Rows with several effects are swept, and more often while they hold back convergence.
+/// Each row's sweeps follow the variance that it would have without them, so that the largest error
+/// falls fastest. Together they may cost as much as the rest of an iteration.
 void Planner::choose_row_sweeps(const Problem& problem, const Costs& costs, const Review& review,
-                                Plan& plan) {
+                                const Mat& gram, Plan& plan) {
+  const int p = problem.p();
+  const int s = problem.s();
   const Indices panel = plan.panel.predictors;
-  const auto rows_of = [&](const Eigen::ArrayXd& cells) {
-    return cells.reshaped(problem.p(), problem.s())(panel, Eigen::all);
-  };
   plan.row_sweeps.assign(panel.size(), 0);
-  if (problem.s() == 1 || panel.empty()) return;
-  const Vec sizes = rows_of(review.inclusion.mean).rowwise().sum();
-  const Vec errors = rows_of(review.inclusion.error_variance).rowwise().maxCoeff();
-  if (row_effort_.size() == 0) row_effort_.setZero(problem.p());
-  double spent = 0;
-  for (const int place : ranking(errors)) {
-    double& effort = row_effort_[panel[place]];
-    const double lag = errors[place] / (knob("LAG", 0.2) * errors.maxCoeff());
-    effort = std::max(effort, 1.0) * (lag >= 0 ? std::clamp(lag, 0.5, 3.0) : 1);
-    if (sizes[place] < knob("MINSIZE", 0.3) && !(lag > 1)) effort = 0;
-    const double left = (knob("ROWSHARE", 1) * costs.coefficients(plan)) - spent;
-    effort = std::min({effort, knob("MAXSW", 50), left / 3 / costs.row(sizes[place], 1) * 4});
-    plan.row_sweeps[place] = static_cast<int>(effort + knob("ROUND", 0.3));
-    if (effort >= 1) spent += costs.row(sizes[place], plan.row_sweeps[place]);
+  plan.marginal.assign(panel.size(), false);
+  if (s == 1 || panel.empty()) return;
+  const Eigen::ArrayXXd pip = review.inclusion.mean.reshaped(p, s).max(0.0).min(1.0);
+  const Eigen::ArrayXd all_sizes = pip.rowwise().sum();
+  // Errors from a short window are noisy, so they are blended with a guess: full rows mix slowly.
+  Eigen::ArrayXd fresh =
+      knob("GUESS", 1) * (pip * (1 - pip)).rowwise().maxCoeff() * all_sizes.min(10.0);
+  const Eigen::ArrayXd errors = review.inclusion.error_variance.reshaped(p, s).rowwise().maxCoeff();
+  if (row_effort_.size() == 0) row_effort_.setZero(p);
+  if (errors.allFinite())
+    fresh += errors * review.inclusion.iterations * (1 + row_effort_.array()).pow(knob("POW", 0.6));
+  remember(row_difficulty_, fresh);
+
+  const Vec sizes = all_sizes(panel);
+  const Eigen::ArrayXd difficulty = row_difficulty_(panel);
+  Eigen::ArrayXd first(panel.size());
+  Eigen::ArrayXd each(panel.size());
+  for (const Range block : plan.panel.blocks) {
+    for (int a = block.begin; a < block.end(); ++a) {
+      double bystanders = 0;
+      for (int b = block.begin; b < block.end(); ++b) {
+        if (b != a && gram(b, a) * gram(b, a) > 0.02 * gram(a, a) * gram(b, b))
+          bystanders += sizes[b];
+      }
+      first[a] = costs.row_start(sizes[a]);
+      // A row that is sometimes full and sometimes empty is what the covariance holds in place.
+      const double likeliest = pip.row(panel[a]).maxCoeff();
+      plan.marginal[a] =
+          knob("MARG", 1) > 0 && likeliest > 0.02 && likeliest < 0.99 && sizes[a] > 2.5 * likeliest;
+      each[a] = costs.row_sweep(sizes[a], bystanders, plan.marginal[a]);
+    }
   }
-  plan.cost += spent;
+  const double allowed = knob("ROWSHARE", 1) * costs.coefficients(plan);
+  Eigen::ArrayXd sweeps;
+  double spent = 0;
+  for (double rate = knob("RATE", 1); sweeps.size() == 0 || spent > allowed; rate /= 1.2) {
+    sweeps = (rate * difficulty).min(400.0).round();
+    spent = (sweeps > 0).select(first + (sweeps * each), 0).sum();
+  }
+  row_effort_.setZero();
+  row_effort_(panel) = sweeps;
+  std::copy(sweeps.begin(), sweeps.end(), plan.row_sweeps.begin());
+  const double scouting = length(panel) * costs.scouting(length(plan.jumps.pairs));
+  plan.scouting_period = static_cast<int>(
+      std::clamp(scouting / (knob("SCOUT", 0.2) * costs.coefficients(plan)), 2.0, 64.0));
+  plan.cost += spent + (scouting / plan.scouting_period);
 }
 
 void Planner::choose_graph_effort(const Problem& problem, const Costs& costs, const Plan& last,
@@ -226,7 +265,8 @@ void Planner::choose_graph_effort(const Problem& problem, const Costs& costs, co
   // The graph's share of the time grows while edges are less precise than inclusions.
   const double lag = std::pow(review.edge_error / (review.inclusion_error + 1e-6), 2);
   if (!last.panel.predictors.empty() || problem.p() == 0) {
-    share_ = std::clamp(share_ * (lag >= 0 ? std::clamp(lag, 0.5, 4.0) : 1), 0.1, knob("SHARE", 8));
+    share_ =
+        std::clamp(share_ * (lag >= 0 ? std::clamp(lag, 0.25, 4.0) : 1), 0.05, knob("SHARE", 8));
   }
   const double allowed = share_ * plan.cost;
   effort.period = static_cast<int>(std::clamp(2 * costs.all_pairs() / allowed, 1.0, 64.0));

@@ -1,0 +1,49 @@
+#include "moves/marginal_jump.hpp"
+
+#include "covariance/decomposable.hpp"
+#include "run/knob.hpp"
+
+namespace bsur {
+
+MarginalJump::MarginalJump(const JumpPlan& plan) : plan_(plan), stand_in_(plan.variances) {
+  const std::vector<int> all = sequence(stand_in_.size());
+  std::vector<std::vector<int>> others(all.size(), all);
+  for (const int k : all) std::erase(others[k], k);
+  stand_in_.restart(others);
+  stand_in_.add(all, plan.precision_root);
+}
+
+bool MarginalJump::update(BlockState& state, int place, Residuals& residuals,
+                          ResidualProducts& products, CovarianceState& covariance,
+                          const Context& context) {
+  SelectionPrior& prior = context.prior;
+  const int predictor = state.block().predictors[place];
+  const int s = stand_in_.size();
+  const double parameter = prior.row_parameter(predictor);
+  row_.assign(prior.row(predictor), prior.row(predictor) + s);
+  static const int tries = static_cast<int>(knob("MTRIES", 8));
+  if (!jump_.update_once(state, place, plan_, tries,
+                         {stand_in_, context.slab, prior, context.random}))
+    return false;
+
+  const Effects old = residuals.effects_in(state.index());
+  before_ = products;
+  state.commit(residuals, products);
+  double log_ratio = dynamic_cast<Decomposable&>(covariance).log_marginal(products) -
+                     dynamic_cast<Decomposable&>(covariance).log_marginal(before_);
+  for (int k = 0; k < s; ++k) {
+    const Eigen::Map<const Vec> column(stand_in_.as_block().gram_column(k), s);
+    log_ratio += column.dot(products.half.col(k) - before_.half.col(k));
+  }
+  if (context.random.accept(log_ratio)) return true;
+
+  state.restore(old);
+  state.commit(residuals, products);
+  for (int k = 0; k < s; ++k) {
+    if (prior.row(predictor)[k] != row_[k]) prior.flip({predictor, k});
+  }
+  prior.set_row_parameter(predictor, parameter);
+  return false;
+}
+
+}  // namespace bsur
