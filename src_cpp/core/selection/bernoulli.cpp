@@ -1,25 +1,9 @@
 // Independent cells, with fixed or beta-distributed probabilities.
 #include "numeric/require.hpp"
-#include "selection/prior.hpp"
+#include "selection/independent.hpp"
 
 namespace bsur {
 namespace {
-
-class FixedPrior final : public SelectionPrior {
- public:
-  using Odds = std::shared_ptr<const std::vector<float>>;
-
-  FixedPrior(int p, int s, Odds odds, Random& /*random*/)
-      : SelectionPrior(p, s), odds_(std::move(odds)) {}
-
-  void log_odds(Indices predictors, int response, float* out) const override {
-    const float* column = odds_->data() + (std::ssize(*odds_) > p_ ? Index{response} * p_ : 0);
-    for (const int j : predictors) *out++ = column[j];
-  }
-
- private:
-  Odds odds_;  ///< Per predictor or per cell.
-};
 
 /// Each predictor's probability is integrated out.
 class RowBetaPrior final : public SelectionPrior {
@@ -85,10 +69,10 @@ SelectionPriors make_priors(const Bernoulli& spec, int p, int s, std::span<Rando
   auto odds = std::make_shared<std::vector<float>>();
   for (const double prob : spec.prob) {
     require(prob >= 0 && prob <= 1, "prob must lie between 0 and 1, not ", prob);
-    odds->push_back(std::clamp(static_cast<float>(logit(prob)), -certain, certain));
+    odds->push_back(to_log_odds(prob));
   }
   if (given == 1) odds->assign(p, float{odds->front()});
-  return one_per_chain<FixedPrior>(chains, p, s, odds);
+  return one_per_chain<IndependentPrior>(chains, p, s, odds);
 }
 
 SelectionPriors make_priors(const BetaBernoulli& spec, int p, int s, std::span<Random> chains) {

@@ -129,6 +129,7 @@ SelectionPriors make_priors(const Hotspot& spec, int p, int s, std::span<Random>
 SelectionPriors make_priors(const BetaBernoulli& spec, int p, int s, std::span<Random> chains);
 SelectionPriors make_priors(const Bernoulli& spec, int p, int s, std::span<Random> chains);
 SelectionPriors make_priors(const Mrf& spec, int p, int s, std::span<Random> chains);
+SelectionPriors make_priors(const MetaCovariates& spec, int p, int s, std::span<Random> chains);
 
 template <typename Prior, typename... Arguments>
 SelectionPriors one_per_chain(std::span<Random> chains, const Arguments&... arguments) {

@@ -40,7 +40,8 @@ class RowPropensity {
       : prior_(prior), signed_o_(Vec::Zero(padded(responses))) {}
 
   /// Refers to a row with these cells. `total` is the sum of `o`.
-  void load(const Vec& o, const Vec& log_o, double total, Indices included) {
+  void load(const Eigen::Ref<const Vec>& o, const Eigen::Ref<const Vec>& log_o, double total,
+            Indices included) {
     signed_o_.head(o.size()) = o;
     total_ = total;
     shape_ = prior_.first + length(included);
@@ -59,6 +60,9 @@ class RowPropensity {
 
   /// log p(row | pi), without the factors o_k pi of the included cells.
   [[nodiscard]] double log_remainder(double pi) const { return log_clipped_product(signed_o_, pi); }
+
+  /// log p(row | pi), without the factor pi of each included cell.
+  [[nodiscard]] double log_likelihood(double pi) const { return log_mass_ + log_remainder(pi); }
 
   /// The log density of log pi, up to a constant.
   [[nodiscard]] double log_density(double pi) const {
