@@ -35,11 +35,12 @@ class MetaCovariates:
     The coefficients theta are estimated by `method` "em" or "ep", sampled by "bayes", or fixed by
     `theta`. `theta_sd` makes each of them N(0, theta_sd²) in the units of `values`.
     `response_intercepts` gives each response its own intercept. `hotspots` multiplies each
-    predictor's probabilities by a propensity with the prior Gamma(*pi).
+    predictor's probabilities by a propensity with the prior Gamma(*pi). The default method is
+    "em", except that `hotspots` needs "bayes".
     """
 
     values: "TableLike | Mapping[Any, TableLike] | Fit"
-    method: Literal["em", "ep", "bayes"] = "em"
+    method: Literal["em", "ep", "bayes"] | None = None
     theta_sd: float | None = None
     _: KW_ONLY
     theta: ArrayLike | None = None
@@ -71,16 +72,14 @@ class MetaDesign:
         names = [*intercepts, *(name for name, _ in columns)]
         terms = pd.Index(names, name="term", tupleize_cols=False)
         require_unique(terms, "the names of the meta-covariates and the intercept")
-        method = choice("MetaCovariates method", prior.method, ("em", "ep", "bayes"))
-        if prior.theta is not None and method != "em":
-            raise ValueError(f"MetaCovariates takes a fixed theta or method={method!r}, not both")
+        hotspots = flag("MetaCovariates hotspots", prior.hotspots)
         return cls(
             terms,
             [values for _, values in columns],
-            method if prior.theta is None else "fixed",
+            _method(prior),
             optional(number, "MetaCovariates theta_sd", prior.theta_sd),
             None if prior.theta is None else _fixed_theta(prior.theta, terms),
-            flag("MetaCovariates hotspots", prior.hotspots),
+            hotspots,
             optional(pair, "MetaCovariates pi", prior.pi),
         )
 
@@ -100,8 +99,16 @@ class MetaDesign:
         )
 
 
+def _method(prior: MetaCovariates) -> str:
+    if prior.method is None:
+        return "fixed" if prior.theta is not None else "bayes" if prior.hotspots else "em"
+    if prior.theta is not None:
+        raise ValueError("MetaCovariates takes a fixed theta or a method to find it, not both")
+    return choice("MetaCovariates method", prior.method, ("em", "ep", "bayes"))
+
+
 def _columns(values: object, labels: Labels) -> Columns:
-    from bsur._results import Fit  # noqa: PLC0415 - a fit holds a MetaDesign.
+    from bsur._results import Fit  # Late, since a fit holds a MetaDesign.
 
     if isinstance(values, Fit):
         pip = values.pip
@@ -170,4 +177,6 @@ def _fixed_theta(theta: object, terms: pd.Index) -> NDArray[np.float64]:
     if len(table.columns) != 1:
         raise ValueError(f"{argument} must be one column of numbers, as fit.theta['estimate'] is")
     values = table.to_numpy()[:, 0]
-    return values[match(len(values) if table.index is None else table.index, terms, argument, "term")]
+    return values[
+        match(len(values) if table.index is None else table.index, terms, argument, "term")
+    ]

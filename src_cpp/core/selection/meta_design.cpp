@@ -7,8 +7,8 @@ namespace bsur {
 namespace {
 
 // Standard deviations of the default prior, in log odds. A slope is per standard deviation.
-constexpr double meta_slope_sd = 1;
-constexpr double meta_intercept_sd = 2;
+constexpr double meta_slope_sd = 0.7;
+constexpr double meta_intercept_sd = 1.5;
 constexpr double meta_response_sd = 1;  ///< Of each response's intercept around their common one.
 
 constexpr double largest_meta_value = 1e100;
@@ -107,7 +107,9 @@ void MetaDesign::choose_prior(const MetaCovariates& spec) {
         (to_given_.diagonal() / positive("theta_sd", *spec.theta_sd)).cwiseAbs2().asDiagonal();
     return;
   }
-  prior_mean_ = start_;
+  // About one effect per response. Under a looser prior, noise can pass for many tiny effects.
+  prior_mean_.setZero(dimension());
+  prior_mean_.head(intercepts_).setConstant(-std::log(p_ + 1.0));
   prior_precision_ = Mat::Identity(dimension(), dimension()) / std::pow(meta_slope_sd, 2);
   // The inverse of own * I + common * 11'.
   const double own = std::pow(meta_response_sd, 2);

@@ -1,4 +1,5 @@
-// The selection prior that learns from external data on the predictors; see docs/meta-covariates.md.
+// The selection prior that learns from external data on the predictors; see
+// docs/meta-covariates.md.
 #pragma once
 
 #include <cstdint>
