@@ -4,6 +4,7 @@ from bsur._diagnostics import ConvergenceWarning, Diagnostics
 from bsur._fitting import Layout, fit
 from bsur._fitting_summary import fit_summary
 from bsur._l0 import BlockL0, SizeCapWarning, block_l0
+from bsur._meta import MetaCovariates
 from bsur._native import vector_level
 from bsur._prediction.intervals import Prediction
 from bsur._prediction.scores import Score, compare
@@ -24,6 +25,7 @@ __all__ = [
     "Fit",
     "Hotspot",
     "Layout",
+    "MetaCovariates",
     "Prediction",
     "Score",
     "SizeCapWarning",

@@ -29,6 +29,27 @@ class Mrf:
         e: float | None,
     ) -> None: ...
 
+class MetaMethod:
+    em: ClassVar[MetaMethod]
+    ep: ClassVar[MetaMethod]
+    bayes: ClassVar[MetaMethod]
+    fixed: ClassVar[MetaMethod]
+
+class MetaCovariates:
+    def __init__(
+        self,
+        values: Sequence[NDArray[np.float64]],
+        method: MetaMethod = ...,
+        theta_sd: float | None = None,
+        theta: NDArray[np.float64] | None = None,
+        response_intercepts: bool = False,
+        lower: float = 0,
+        upper: float = 1,
+        fixed_prob: NDArray[np.float64] | None = None,
+        hotspots: bool = False,
+        pi: _Pair = None,
+    ) -> None: ...
+
 class GraphKind:
     learned: ClassVar[GraphKind]
     fixed: ClassVar[GraphKind]
@@ -48,7 +69,7 @@ class Covariance:
 class Model:
     def __init__(
         self,
-        selection: Hotspot | BetaBernoulli | Bernoulli | Mrf,
+        selection: Hotspot | BetaBernoulli | Bernoulli | Mrf | MetaCovariates,
         covariance: Covariance,
         slab: _Pair,
         standardize: bool,

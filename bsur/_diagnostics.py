@@ -100,6 +100,11 @@ def shortfall(posterior: Posterior) -> str:
         return verdict(posterior)
     if (started := len(np.unique(posterior.draws.chain))) < posterior.study.chains:
         return f"{verdict(posterior)} Only {started} of {posterior.study.chains} chains made draws."
+    if moving := [name for name, found in posterior.estimated.items() if not found["settled"]]:
+        return (
+            f"{verdict(posterior)} Warm-up ended before the estimate of {', '.join(moving)} "
+            "settled; a new fit with a larger `tune` would improve it."
+        )
     diagnostics = Diagnostics(posterior)
     worst = diagnostics.worst(3)
     faults = [

@@ -9,6 +9,7 @@ from bsur._arguments import flag, integer, number, optional, wrong_type
 from bsur._data.handover import native_sampler, term_places
 from bsur._data.pseudo_rows import Condensed
 from bsur._data.samples import Inputs, fitted_samples
+from bsur._meta import MetaCovariates, MetaDesign
 from bsur._model import native_model
 from bsur._native import core
 from bsur._priors import CovariancePrior, Hotspot, Pair, SelectionPrior
@@ -108,7 +109,8 @@ def fit(
     inputs = Inputs(X, responses, covariates, weights, groups, kinship)
     samples, coding = fitted_samples(inputs, formula, missing_predictors, align, memory_limit)
     labels = coding.labels
-    model = native_model(selection, covariance, slab, standardize, labels)
+    meta = MetaDesign.resolve(selection, labels) if isinstance(selection, MetaCovariates) else None
+    model = native_model(meta or selection, covariance, slab, standardize, labels)
     union = coding.equations.union(samples.covariates, samples.used)
     study = Study(
         labels=labels,
@@ -117,11 +119,12 @@ def fit(
         from_summary=stand_for is not None,
         chains=chains,
         seed=seed,
-        propensity_name="pi" if isinstance(selection, Hotspot) else "omega",
+        propensity_name="pi" if meta or isinstance(selection, Hotspot) else "omega",
         in_equation=coding.equations.in_equation,
         places=term_places(union, labels),
         effects=coding.effects,
         restrictions=[] if restrictions is None else parse_restrictions(restrictions, labels),
+        meta=meta,
     )
     sampler = native_sampler(study, samples, coding, union, model, settings)
     return Fit(study, samples, coding, sampler, options)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bsur._arguments import choice, flag, number, optional, pair, wrong_type
 from bsur._graphs import cell_edges, response_edges
 from bsur._labels import Labels, match
+from bsur._meta import MetaDesign
 from bsur._native import core
 from bsur._priors import MRF, Bernoulli, BetaBernoulli, Dense, Diagonal, Hotspot, Sparse
 from bsur._tables import as_table
@@ -29,7 +30,7 @@ def native_model(
 
 def _selection(
     prior: object, labels: Labels
-) -> "core.Hotspot | core.BetaBernoulli | core.Bernoulli | core.Mrf":
+) -> "core.Hotspot | core.BetaBernoulli | core.Bernoulli | core.Mrf | core.MetaCovariates":
     match prior:
         case Hotspot(o, pi):
             return core.Hotspot(optional(pair, "Hotspot o", o), optional(pair, "Hotspot pi", pi))
@@ -44,7 +45,10 @@ def _selection(
         case MRF(edges, d, e):
             strengths = optional(number, "MRF d", d), optional(number, "MRF e", e)
             return core.Mrf(*cell_edges(edges, labels), *strengths)
-    raise wrong_type("selection", "Hotspot(), BetaBernoulli(), Bernoulli(...) or MRF(...)", prior)
+        case MetaDesign():
+            return prior.native()
+    expected = "Hotspot(), BetaBernoulli(), Bernoulli(...), MRF(...) or MetaCovariates(...)"
+    raise wrong_type("selection", expected, prior)
 
 
 def _probabilities(prob: object, labels: Labels) -> NDArray[np.float64]:

@@ -53,7 +53,7 @@ class Posterior:
     partial_corr: Doubles
     propensity: Doubles
     traces: list[Trace]
-    estimated: dict[str, dict[str, Any]]
+    estimated: dict[str, dict[str, Any]]  # By name: estimate, covariance, gradient and settled.
     draws: Draws
     converged: bool
     stop: str

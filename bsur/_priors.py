@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from bsur._meta import MetaCovariates
 from bsur._tables import TableLike
 
 Pair: TypeAlias = tuple[float, float]
@@ -92,7 +93,7 @@ class Diagonal:
     tau: Pair | None = None
 
 
-SelectionPrior: TypeAlias = Hotspot | BetaBernoulli | Bernoulli | MRF
+SelectionPrior: TypeAlias = Hotspot | BetaBernoulli | Bernoulli | MRF | MetaCovariates
 CovariancePrior: TypeAlias = Sparse | Dense | Diagonal
 
 

@@ -13,6 +13,7 @@ from bsur._diagnostics import ConvergenceWarning, Diagnostics, shortfall
 from bsur._findings import coefficients, contrasts, graph, selection, signals
 from bsur._findings.hyperparameters import hyperparameters
 from bsur._findings.loci import Locus, find_loci
+from bsur._findings.theta import prior_probabilities, theta_table
 from bsur._native import core
 from bsur._posterior import Doubles, Posterior
 from bsur._prediction import explained, intervals, scores
@@ -107,6 +108,17 @@ class Fit:
         effects are in the data's units.
         """
         return hyperparameters(self._posterior)
+
+    @cached_property
+    def theta(self) -> pd.DataFrame:
+        """The coefficients of `MetaCovariates`, intercept first, and the priors that they imply."""
+        return theta_table(self._posterior)
+
+    @cached_property
+    def prior_pip(self) -> pd.DataFrame:
+        """The prior inclusion probabilities that `theta` implies, predictors by responses."""
+        probabilities = prior_probabilities(self._posterior)
+        return self._by_response(probabilities, self._posterior.labels.predictors)
 
     @cached_property
     def fitted(self) -> pd.DataFrame:

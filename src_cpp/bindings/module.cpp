@@ -9,6 +9,7 @@
 #include "bsur/bsur.hpp"
 #include "bsur/levels.hpp"
 #include "l0.hpp"
+#include "meta.hpp"
 #include "results.hpp"
 
 namespace bsur::python {
@@ -157,6 +158,7 @@ void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-v
 PYBIND11_MODULE(_core, m) {
   pybind11::register_local_exception_translator(&bsur::python::translate);
   m.def("supported_levels", &bsur::supported_levels);
+  bsur::python::bind_meta(m);
   bsur::python::bind_model(m);
   bsur::python::bind_sampler(m);
   bsur::python::bind_l0(m);

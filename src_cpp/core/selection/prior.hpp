@@ -62,6 +62,10 @@ class SelectionPrior {
   /// Redraws those that belong to one predictor, and returns whether the row's odds have changed.
   virtual bool update_row(int /*predictor*/, Random& /*random*/) { return false; }
 
+  /// A predictor's own parameter, if it has one, so that a move can be undone.
+  [[nodiscard]] virtual double row_parameter(int /*predictor*/) const { return 0; }
+  virtual void set_row_parameter(int /*predictor*/, double /*value*/) {}
+
   /// Of parameters that all chains share, if the prior has any. Only the first chain's is asked.
   virtual Estimator* estimator() { return nullptr; }
 

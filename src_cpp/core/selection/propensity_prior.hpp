@@ -21,6 +21,8 @@ class PropensityPrior : public SelectionPrior {
   bool try_flips(std::span<const Cell> cells, double log_rest, Random& random) final;
   bool try_row_move(int from, int to, Indices responses, double log_rest, Random& random) final;
   bool update_row(int predictor, Random& random) final;
+  [[nodiscard]] double row_parameter(int predictor) const final { return pi_[predictor]; }
+  void set_row_parameter(int predictor, double value) final { pi_[predictor] = value; }
 
   std::pair<Vec, double> propensities(Random& /*random*/) const final {
     return {pi_.head(p_), pi_prior_.first / pi_prior_.second};

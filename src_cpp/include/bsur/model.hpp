@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bsur/data.hpp"
+#include "bsur/meta.hpp"
 
 namespace bsur {
 
@@ -40,7 +41,7 @@ struct Mrf {
   std::optional<double> e;
 };
 
-using Selection = std::variant<Hotspot, BetaBernoulli, Bernoulli, Mrf>;
+using Selection = std::variant<Hotspot, BetaBernoulli, Bernoulli, Mrf, MetaCovariates>;
 
 enum class GraphKind : std::uint8_t { learned, fixed, complete, empty };
 
