@@ -13,7 +13,19 @@ MarginalJump::MarginalJump(const JumpPlan& plan) : plan_(plan), stand_in_(plan.v
   stand_in_.add(all, plan.precision_root);
 }
 
-bool MarginalJump::update(BlockState& state, int place, Residuals& residuals,
+/// An effect of chi-square c moves the log likelihood by c^2 / 4n more than a covariance fitted
+/// without it shows, and by as much less than one fitted with it.
+std::optional<double> MarginalJump::tilt(const JumpPlan& plan, const Vec& pip, const Vec& coef,
+                                         double squares, double samples) {
+  const double in = pip.maxCoeff();
+  if (in < 0.02 || in > 0.995 || pip.sum() < 2 * in) return std::nullopt;
+  const double chi_square = squares * (plan.precision_root.transpose() * coef / in).squaredNorm();
+  const double gap = chi_square * chi_square / (4 * samples);
+  if (gap < 0.5) return std::nullopt;
+  return std::clamp(gap * (1 - (2 * in)) * in / pip.sum(), -2.0, 2.0);
+}
+
+bool MarginalJump::update(BlockState& state, int place, double tilt, Residuals& residuals,
                           ResidualProducts& products, CovarianceState& covariance,
                           const Context& context) {
   SelectionPrior& prior = context.prior;
@@ -22,7 +34,8 @@ bool MarginalJump::update(BlockState& state, int place, Residuals& residuals,
   const double parameter = prior.row_parameter(predictor);
   row_.assign(prior.row(predictor), prior.row(predictor) + s);
   static const int tries = static_cast<int>(knob("MTRIES", 8));
-  if (!jump_.update_once(state, place, plan_, tries,
+  const int size = prior.row_size(predictor);
+  if (!jump_.update_once(state, place, plan_, tries, tilt,
                          {stand_in_, context.slab, prior, context.random}))
     return false;
 
@@ -35,6 +48,7 @@ bool MarginalJump::update(BlockState& state, int place, Residuals& residuals,
     const Eigen::Map<const Vec> column(stand_in_.as_block().gram_column(k), s);
     log_ratio += column.dot(products.half.col(k) - before_.half.col(k));
   }
+  log_ratio -= tilt * (prior.row_size(predictor) - size);
   if (context.random.accept(log_ratio)) return true;
 
   state.restore(old);

@@ -15,10 +15,15 @@ class MarginalJump {
   /// `plan` gives the stand-in, and must outlive the move.
   explicit MarginalJump(const JumpPlan& plan);
 
+  /// The log odds per cell by which the stand-in errs for a row with these posterior means. Nothing
+  /// if the row is not large enough to move the covariance, or does not come and go.
+  static std::optional<double> tilt(const JumpPlan& plan, const Vec& pip, const Vec& coef,
+                                    double squares, double samples);
+
   /// Needs `products` to match the block, and keeps it so. Returns whether the row has moved: the
   /// precision must then be redrawn before anything uses it.
-  bool update(BlockState& state, int place, Residuals& residuals, ResidualProducts& products,
-              CovarianceState& covariance, const Context& context);
+  bool update(BlockState& state, int place, double tilt, Residuals& residuals,
+              ResidualProducts& products, CovarianceState& covariance, const Context& context);
 
  private:
   const JumpPlan& plan_;

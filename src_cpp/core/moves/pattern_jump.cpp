@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "run/knob.hpp"
+
 namespace bsur {
 namespace {
 
@@ -32,6 +34,7 @@ void PatternJump::find_signals(const BlockState& state, int place, const JumpPla
 
 void PatternJump::update(BlockState& state, int place, const JumpPlan& plan, double least_z,
                          int tries, const Context& context) {
+  log_entry_share_ = context.slab.log_entry_share();
   find_signals(state, place, plan, least_z, context);
   for (; tries > 0 && !signals_.empty(); tries -= tries_per_set) {
     jump(state, place, plan, std::min(tries, tries_per_set), context);
@@ -39,7 +42,8 @@ void PatternJump::update(BlockState& state, int place, const JumpPlan& plan, dou
 }
 
 bool PatternJump::update_once(BlockState& state, int place, const JumpPlan& plan, int tries,
-                              const Context& context) {
+                              double tilt, const Context& context) {
+  log_entry_share_ = context.slab.log_entry_share() + tilt;
   signals_.clear();
   for (int k = 0; k < length(plan.partners); ++k) {
     if (!plan.partners[k].empty() && state.block().squares[place] > 0) signals_.push_back(k);
@@ -73,7 +77,7 @@ void PatternJump::find_guide(int predictor, const Context& context) {
   std::erase_if(flips_, [&](Cell cell) { return !prior.has(cell); });
   if (prior.ties_rows() && prior.row_size(predictor) == length(flips_)) {
     // A level drawn afresh serves both sparse patterns and full ones.
-    guide_.fill((5 * context.random.uniform()) - 2.5);
+    guide_.fill((5.5 * context.random.uniform()) - 3.25);
     return;
   }
   for (const Cell cell : flips_) prior.flip(cell);
@@ -89,12 +93,15 @@ void PatternJump::find_posterior(const Block& block, const Context& context) {
   const double unit = std::sqrt(context.slab.variance(0));
   Eigen::Matrix<double, most, most> root;  // The inverse of that end, transposed.
   all_in_.leftCols(size_ + 1).setZero();
+  log_empty_ = 0;
   for (int i = 0; i < size_; ++i) {
     root.col(i).setZero();
     root(i, i) = 1 / unit;
     for (int h = 0; h < i; ++h) root.col(i) -= factor(first + i, first + h) * root.col(h);
     root.col(i) *= 1 / factor(first + i, first + i);
     for (int h = 0; h <= i; ++h) all_in_.col(h) += root(h, i) * root.col(i);
+    log_empty_ += std::log(factor(first + i, first + i) * unit) -
+                  (std::pow(set_.whitened()[first + i], 2) / 2);
     all_in_.col(size_) += set_.whitened()[first + i] * root.col(i);
   }
 }
@@ -146,21 +153,25 @@ bool PatternJump::jump(BlockState& state, int place, const JumpPlan& plan, int t
     set_.cells.push_back(cell);
   }
   size_ = length(cells_);
-  log_entry_share_ = context.slab.log_entry_share();
   set_.find_linear_terms(state, context);
   find_posterior(state.block(), context);
 
   bool moved = false;
   for (int i = 0; i < tries; ++i) {
     find_guide(predictor, context);
+    // The proposal hardly ever comes up empty, though a prior can favour that by far. So some tries
+    // go to and from the empty pattern only.
+    static const double share = knob("TOGGLE", 0.6);
+    const bool toggle = context.random.uniform() < share;
     Pattern chosen = 0;
-    const double log_weight = decide(chosen, &context.random);
+    const double log_weight = toggle && present != 0 ? log_empty_ : decide(chosen, &context.random);
     if (chosen == present) continue;
     flips_.clear();
     for (int cell = 0; cell < size_; ++cell) {
       if (includes(chosen ^ present, cell)) flips_.push_back(cells_[cell]);
     }
-    if (context.prior.try_flips(flips_, log_weight - decide(present, nullptr), context.random)) {
+    const double before = toggle && present == 0 ? log_empty_ : decide(present, nullptr);
+    if (context.prior.try_flips(flips_, log_weight - before, context.random)) {
       present = chosen;
       moved = true;
     }

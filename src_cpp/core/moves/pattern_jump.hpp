@@ -17,7 +17,7 @@ struct JumpPlan {
   /// For each response: itself, then the responses most correlated with it. Empty if none is close.
   std::vector<std::vector<int>> partners;
   Vec variances;
-  Mat precision_root;  ///< Upper triangular, with the inverse of the mean covariance as root root'.
+  Mat precision_root;  ///< Upper triangular, with about the mean precision as root root'.
   std::vector<std::pair<int, int>>
       pairs;  ///< Responses with a strong partial correlation, in order.
 };
@@ -28,8 +28,9 @@ class PatternJump {
   void update(BlockState& state, int place, const JumpPlan& plan, double least_z, int tries,
               const Context& context);
 
-  /// The same around one response, which makes it reversible. Returns whether anything changed.
-  bool update_once(BlockState& state, int place, const JumpPlan& plan, int tries,
+  /// The same around one response, which makes it reversible, and with `tilt` added to the log odds
+  /// of each cell. Returns whether anything changed.
+  bool update_once(BlockState& state, int place, const JumpPlan& plan, int tries, double tilt,
                    const Context& context);
 
  private:
@@ -52,6 +53,7 @@ class PatternJump {
   Posterior all_in_;                  ///< In units of the prior's standard deviation.
   std::array<double, most> guide_{};  ///< Stand-ins for the prior's log odds.
   double log_entry_share_ = 0;
+  double log_empty_ = 0;  ///< The log marginal likelihood with no cell in, less that with all in.
   std::vector<int> signals_;
   std::vector<Cell> cells_;
   std::vector<Cell> flips_;

@@ -122,7 +122,7 @@ class Pass {
 
   /// The rows that the plan singles out get sweeps, and jumps in proportion.
   void update_rows() {
-    static const double every = knob("MEVERY", 16);
+    static const double every = knob("MEVERY", 4);
     const Block& block = state_.block();
     const auto rounded = [&](double count) {
       return static_cast<int>(count + chain_.random.uniform());
@@ -130,7 +130,8 @@ class Pass {
     for (int place = 0; place < block.size(); ++place) {
       const int sweeps = plan_.row_sweeps[block.begin + place];
       if (sweeps == 0) continue;
-      if (plan_.marginal[block.begin + place]) jump_marginally(place, rounded(sweeps / every));
+      if (const auto& tilt = plan_.tilts[block.begin + place])
+        jump_marginally(place, *tilt, rounded(sweeps / every));
       if (const int tries = rounded(sweeps / 4.0); tries > 0)
         jump_.update(state_, place, plan_.jumps, 2, tries, context_);
       pair_.update(state_, place, plan_.jumps.pairs, context_);
@@ -138,13 +139,14 @@ class Pass {
     }
   }
 
-  void jump_marginally(int place, int count) {
+  void jump_marginally(int place, double tilt, int count) {
     if (count == 0) return;
     if (!marginal_) marginal_.emplace(plan_.jumps);
     state_.commit(*inner_, products_);
     bool moved = false;
     for (int i = 0; i < count; ++i) {
-      moved |= marginal_->update(state_, place, *inner_, products_, *chain_.covariance, context_);
+      moved |=
+          marginal_->update(state_, place, tilt, *inner_, products_, *chain_.covariance, context_);
     }
     if (moved) chain_.covariance->update_precision(products_, chain_.random);
   }

@@ -52,7 +52,7 @@ class Costs {
     const double together = cells + std::min(96.0, bystanders * cells / s_);
     const double jumps = (25 * cells) + (together * together * (0.2 + (0.002 * together)));
     return 1e-9 * (300 + (3 * s_) + (effects * (50 + (0.05 * effects * s_))) + jumps) +
-           (marginal ? (1.3e-9 * jumps) + ((precision_ + (1e-9 * s_ * (s_ + 100))) / 16) : 0);
+           (marginal ? (5e-9 * jumps) + ((precision_ + (1e-9 * s_ * (s_ + 100))) / 4) : 0);
   }
 
   [[nodiscard]] double scouting(int pairs) const {

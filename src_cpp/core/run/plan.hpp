@@ -25,8 +25,8 @@ struct Plan {
   int period = 1;
   /// For each place in the panel, the sweeps along its row in an iteration.
   std::vector<int> row_sweeps;
-  /// For each place, whether it also gets jumps with the covariance integrated out.
-  std::vector<bool> marginal;
+  /// Set for the places that also get jumps with the covariance integrated out.
+  std::vector<std::optional<double>> tilts;
   /// The other rows of the panel are looked at for shared effects once in this many iterations.
   int scouting_period = 4;
   JumpPlan jumps;

@@ -1,5 +1,6 @@
 #include "run/planner.hpp"
 
+#include "moves/marginal_jump.hpp"
 #include "run/knob.hpp"
 
 namespace bsur {
@@ -46,7 +47,7 @@ void choose_latent_effort(const Problem& problem, const Costs& costs, Plan& plan
   plan.cost += cost / plan.latent.period;
 }
 
-JumpPlan plan_jumps(const Review& review) {
+JumpPlan plan_jumps(const Review& review, double samples) {
   const Mat covariance = review.total(&Record::covariance) / review.total(&Record::summaries);
   JumpPlan plan{{}, covariance.diagonal(), {}, {}};
   const Vec unit = plan.variances.cwiseSqrt().cwiseInverse();
@@ -68,7 +69,9 @@ JumpPlan plan_jumps(const Review& review) {
     }
   }
   Square storage;
-  auto factor = storage.sized(length(unit)) = covariance;
+  // The mean of the precision exceeds the inverse of the mean by about a degree per neighbour.
+  const double degree = 2 * review.edges.mean.sum() / length(unit);
+  auto factor = storage.sized(length(unit)) = covariance / (1 + ((degree + 2) / samples));
   cholesky(factor);
   plan.precision_root = Mat::Identity(length(unit), length(unit));
   for (int k = 0; k < length(unit); ++k) solve_upper(factor, &plan.precision_root(0, k), k + 1);
@@ -95,7 +98,7 @@ Plan Planner::next(const Problem& problem, const LatentModel& latent, const Plan
   if (problem.p() > 0) {
     weigh_predictors(problem, review, workers);
     const Mat gram = choose_panel(problem, costs, workers, plan);
-    plan.jumps = plan_jumps(review);
+    plan.jumps = plan_jumps(review, problem.responses.freedom);
     choose_row_sweeps(problem, costs, review, gram, plan);
   }
   plan.cost += costs.coefficients(plan);
@@ -191,7 +194,7 @@ void Planner::choose_row_sweeps(const Problem& problem, const Costs& costs, cons
   const int s = problem.s();
   const Indices panel = plan.panel.predictors;
   plan.row_sweeps.assign(panel.size(), 0);
-  plan.marginal.assign(panel.size(), false);
+  plan.tilts.resize(panel.size());
   if (s == 1 || panel.empty()) return;
   const Eigen::ArrayXXd pip = review.inclusion.mean.reshaped(p, s).max(0.0).min(1.0);
   const Eigen::ArrayXd all_sizes = pip.rowwise().sum();
@@ -204,6 +207,8 @@ void Planner::choose_row_sweeps(const Problem& problem, const Costs& costs, cons
     fresh += errors * review.inclusion.iterations * (1 + row_effort_.array()).pow(knob("POW", 0.6));
   remember(row_difficulty_, fresh);
 
+  const Mat coef =
+      review.total(&Record::visits).cwiseInverse().asDiagonal() * review.total(&Record::coef);
   const Vec sizes = all_sizes(panel);
   const Eigen::ArrayXd difficulty = row_difficulty_(panel);
   Eigen::ArrayXd first(panel.size());
@@ -216,11 +221,9 @@ void Planner::choose_row_sweeps(const Problem& problem, const Costs& costs, cons
           bystanders += sizes[b];
       }
       first[a] = costs.row_start(sizes[a]);
-      // A row that is sometimes full and sometimes empty is what the covariance holds in place.
-      const double likeliest = pip.row(panel[a]).maxCoeff();
-      plan.marginal[a] =
-          knob("MARG", 1) > 0 && likeliest > 0.02 && likeliest < 0.99 && sizes[a] > 2.5 * likeliest;
-      each[a] = costs.row_sweep(sizes[a], bystanders, plan.marginal[a]);
+      plan.tilts[a] = MarginalJump::tilt(plan.jumps, pip.row(panel[a]), coef.row(panel[a]),
+                                         gram(a, a), problem.responses.freedom);
+      each[a] = costs.row_sweep(sizes[a], bystanders, plan.tilts[a].has_value());
     }
   }
   const double allowed = knob("ROWSHARE", 1) * costs.coefficients(plan);
