@@ -1,7 +1,6 @@
 #include "covariance/decomposable.hpp"
 
 #include "numeric/require.hpp"
-#include "run/knob.hpp"
 
 namespace bsur {
 
@@ -75,8 +74,6 @@ void Decomposable::anneal(const ResidualProducts& products, Random& random) {
 void Decomposable::leap(const ResidualProducts& products, const GraphEffort& effort,
                         GraphWalk& walk, Random& random) {
   constexpr int most_candidates = 24;
-  static const double twins = knob("TWIN", 0.5);
-  static const double regrow = knob("REGROW", 0.05);
   for (int i = 0; i < effort.exchanges; ++i) {
     auto [a, b] = effort.unsettled[random.below(length(effort.unsettled))];
     if (random.uniform() < 0.5) std::swap(a, b);
@@ -92,9 +89,9 @@ void Decomposable::leap(const ResidualProducts& products, const GraphEffort& eff
                         [&](int k, int l) { return strength[k] > strength[l]; });
       others.resize(count);
     }
-    if (random.uniform() < regrow) walk.regrow(a, candidates_ = others);
+    if (random.uniform() < 0.05) walk.regrow(a, candidates_ = others);
     const int twin = others[random.below(std::min(length(others), 2))];
-    if (twin != b && random.uniform() < twins) walk.toggle_both({a, b}, {twin, b});
+    if (twin != b && random.uniform() < 0.5) walk.toggle_both({a, b}, {twin, b});
   }
 }
 

@@ -1,7 +1,6 @@
 #include "moves/marginal_jump.hpp"
 
 #include "covariance/decomposable.hpp"
-#include "run/knob.hpp"
 
 namespace bsur {
 
@@ -25,18 +24,17 @@ std::optional<double> MarginalJump::tilt(const JumpPlan& plan, const Vec& pip, c
   return std::clamp(gap * (1 - (2 * in)) * in / pip.sum(), -2.0, 2.0);
 }
 
-bool MarginalJump::update(BlockState& state, int place, double tilt, Residuals& residuals,
-                          ResidualProducts& products, CovarianceState& covariance,
-                          const Context& context) {
+bool MarginalJump::update(BlockState& state, int place, Indices leads, double tilt,
+                          Residuals& residuals, ResidualProducts& products,
+                          CovarianceState& covariance, const Context& context) {
   SelectionPrior& prior = context.prior;
   const int predictor = state.block().predictors[place];
   const int s = stand_in_.size();
   const double parameter = prior.row_parameter(predictor);
   row_.assign(prior.row(predictor), prior.row(predictor) + s);
-  static const int tries = static_cast<int>(knob("MTRIES", 8));
   const int size = prior.row_size(predictor);
-  if (!jump_.update_once(state, place, plan_, tries, tilt,
-                         {stand_in_, context.slab, prior, context.random}))
+  if (!jump_.update(state, place, plan_, leads, 2 * PatternJump::tries_per_set, tilt,
+                    {stand_in_, context.slab, prior, context.random}))
     return false;
 
   const Effects old = residuals.effects_in(state.index());

@@ -22,7 +22,7 @@ class MarginalJump {
 
   /// Needs `products` to match the block, and keeps it so. Returns whether the row has moved: the
   /// precision must then be redrawn before anything uses it.
-  bool update(BlockState& state, int place, double tilt, Residuals& residuals,
+  bool update(BlockState& state, int place, Indices leads, double tilt, Residuals& residuals,
               ResidualProducts& products, CovarianceState& covariance, const Context& context);
 
  private:

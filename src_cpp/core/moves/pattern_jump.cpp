@@ -2,20 +2,18 @@
 
 #include <tuple>
 
-#include "run/knob.hpp"
-
 namespace bsur {
 namespace {
 
 constexpr int most_bystanders = 96;
-constexpr int tries_per_set = 4;
 
 bool includes(std::uint32_t pattern, int cell) { return ((pattern >> cell) & 1U) != 0; }
 
 }  // namespace
 
-void PatternJump::find_signals(const BlockState& state, int place, const JumpPlan& plan,
-                               double least_z, const Context& context) {
+void PatternJump::scout(BlockState& state, int place, const JumpPlan& plan,
+                        const Context& context) {
+  constexpr double least_z = 3.5;
   const int predictor = state.block().predictors[place];
   const double squares = state.block().squares[place];
   const bool empty = context.prior.row_size(predictor) == 0;
@@ -30,25 +28,8 @@ void PatternJump::find_signals(const BlockState& state, int place, const JumpPla
       signals_.push_back(k);
     }
   }
-}
-
-void PatternJump::update(BlockState& state, int place, const JumpPlan& plan, double least_z,
-                         int tries, const Context& context) {
-  log_entry_share_ = context.slab.log_entry_share();
-  find_signals(state, place, plan, least_z, context);
-  for (; tries > 0 && !signals_.empty(); tries -= tries_per_set) {
-    jump(state, place, plan, std::min(tries, tries_per_set), context);
-  }
-}
-
-bool PatternJump::update_once(BlockState& state, int place, const JumpPlan& plan, int tries,
-                              double tilt, const Context& context) {
-  log_entry_share_ = context.slab.log_entry_share() + tilt;
-  signals_.clear();
-  for (int k = 0; k < length(plan.partners); ++k) {
-    if (!plan.partners[k].empty() && state.block().squares[place] > 0) signals_.push_back(k);
-  }
-  return !signals_.empty() && jump(state, place, plan, tries, context);
+  // One try leaves other rows, on which the scores depend, as they are.
+  if (!signals_.empty()) update(state, place, plan, signals_, 1, 0, context);
 }
 
 void PatternJump::gather_bystanders(const BlockState& state, int place, Indices responses) {
@@ -135,9 +116,11 @@ double PatternJump::decide(Pattern& pattern, Random* random) const {
   return log_weight;
 }
 
-bool PatternJump::jump(BlockState& state, int place, const JumpPlan& plan, int tries,
-                       const Context& context) {
-  const Indices partners = plan.partners[signals_[context.random.below(length(signals_))]];
+bool PatternJump::update(BlockState& state, int place, const JumpPlan& plan, Indices leads,
+                         int tries, double tilt, const Context& context) {
+  if (state.block().squares[place] == 0) return false;
+  log_entry_share_ = context.slab.log_entry_share() + tilt;
+  const Indices partners = plan.partners[leads[context.random.below(length(leads))]];
   const Indices responses =
       partners.first(std::min(2 + context.random.below(2 * length(partners)), length(partners)));
   const int predictor = state.block().predictors[place];
@@ -161,8 +144,7 @@ bool PatternJump::jump(BlockState& state, int place, const JumpPlan& plan, int t
     find_guide(predictor, context);
     // The proposal hardly ever comes up empty, though a prior can favour that by far. So some tries
     // go to and from the empty pattern only.
-    static const double share = knob("TOGGLE", 0.6);
-    const bool toggle = context.random.uniform() < share;
+    const bool toggle = context.random.uniform() < 0.6;
     Pattern chosen = 0;
     const double log_weight = toggle && present != 0 ? log_empty_ : decide(chosen, &context.random);
     if (chosen == present) continue;

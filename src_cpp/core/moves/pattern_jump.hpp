@@ -24,14 +24,16 @@ struct JumpPlan {
 
 class PatternJump {
  public:
-  /// Tries this many times, around responses whose marginal z-score exceeds `least_z`.
-  void update(BlockState& state, int place, const JumpPlan& plan, double least_z, int tries,
-              const Context& context);
+  /// From this many tries on, it pays to integrate out the correlated predictors' effects.
+  static constexpr int tries_per_set = 4;
 
-  /// The same around one response, which makes it reversible, and with `tilt` added to the log odds
-  /// of each cell. Returns whether anything changed.
-  bool update_once(BlockState& state, int place, const JumpPlan& plan, int tries, double tilt,
-                   const Context& context);
+  /// Tries this many times around one of the `leads`, which must not depend on the state. `tilt` is
+  /// added to the log odds of each cell. It is reversible, and returns whether anything changed.
+  bool update(BlockState& state, int place, const JumpPlan& plan, Indices leads, int tries,
+              double tilt, const Context& context);
+
+  /// Tries once, around a response with a large marginal z-score.
+  void scout(BlockState& state, int place, const JumpPlan& plan, const Context& context);
 
  private:
   using Pattern = std::uint32_t;
@@ -39,9 +41,6 @@ class PatternJump {
   /// Column `size` holds the mean and the columns before it the covariance.
   using Posterior = Eigen::Matrix<double, most, most + 1>;
 
-  void find_signals(const BlockState& state, int place, const JumpPlan& plan, double least_z,
-                    const Context& context);
-  bool jump(BlockState& state, int place, const JumpPlan& plan, int tries, const Context& context);
   void gather_bystanders(const BlockState& state, int place, Indices responses);
   void find_guide(int predictor, const Context& context);
   void find_posterior(const Block& block, const Context& context);

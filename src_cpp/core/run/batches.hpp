@@ -63,7 +63,7 @@ struct Pooled {
   }
 };
 
-/// The error variance averages two estimates. Batches give a steady one, which is too low when
+/// The error variance blends two estimates. Batches give a steady one, which is too low when
 /// chains are stuck apart; whole chains give a noisy one, which is not.
 template <typename Scalar>
 Pooled pool(const std::vector<const Batches<Scalar>*>& chains) {
@@ -107,7 +107,7 @@ Pooled pool(const std::vector<const Batches<Scalar>*>& chains) {
       by_chain += (sums[0] + sums[1]).square() / (weights[0] + weights[1]);
     }
     by_batch /= std::max(batches - 1, 1);
-    if (chains.size() > 1) by_batch = (by_batch + by_chain / (length(chains) - 1)) / 2;
+    if (chains.size() > 1) by_batch = (2 * by_batch + by_chain / (length(chains) - 1)) / 3;
     pooled.mean.segment(at, count) = mean;
     pooled.error_variance.segment(at, count) = by_batch / total;
     pooled.split_variance.segment(at, count) = by_half / total * halves / std::max(halves - 1, 1);

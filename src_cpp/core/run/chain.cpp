@@ -1,10 +1,10 @@
 #include "run/chain.hpp"
 
 #include "latent/moves.hpp"
+#include "moves/double_flip.hpp"
 #include "moves/marginal_jump.hpp"
 #include "moves/pair_toggle.hpp"
 #include "moves/row_relocation.hpp"
-#include "run/knob.hpp"
 #include "run/observer.hpp"
 
 namespace bsur {
@@ -33,7 +33,8 @@ class Pass {
         capacity_(std::max(largest_block(round.problem.everything), largest_block(round.panel))),
         state_(capacity_, s_),
         line_(std::max(capacity_, s_)),
-        relocation_(capacity_) {
+        relocation_(capacity_),
+        flip_(largest_block(round.panel)) {
     if (round.problem.everything.streamed() || !round.latent.empty()) {
       auto rows = std::make_unique<RowResiduals>(round.problem, chain.effects,
                                                  round.latent.working_responses(chain.latent));
@@ -120,33 +121,37 @@ class Pass {
     return true;
   }
 
-  /// The rows that the plan singles out get sweeps, and jumps in proportion.
+  /// A whole number with this mean.
+  int rounded(double count) { return static_cast<int>(count + chain_.random.uniform()); }
+
+  /// The moves for the rows that the plan singles out.
   void update_rows() {
-    static const double every = knob("MEVERY", 4);
     const Block& block = state_.block();
-    const auto rounded = [&](double count) {
-      return static_cast<int>(count + chain_.random.uniform());
-    };
     for (int place = 0; place < block.size(); ++place) {
-      const int sweeps = plan_.row_sweeps[block.begin + place];
-      if (sweeps == 0) continue;
-      if (const auto& tilt = plan_.tilts[block.begin + place])
-        jump_marginally(place, *tilt, rounded(sweeps / every));
-      if (const int tries = rounded(sweeps / 4.0); tries > 0)
-        jump_.update(state_, place, plan_.jumps, 2, tries, context_);
+      const RowEffort& effort = plan_.rows[block.begin + place];
+      for (const auto& [response, count] : effort.flips) {
+        for (int i = rounded(count); i > 0; --i) flip_.update(state_, place, response, context_);
+      }
+      if (effort.sweeps == 0) continue;
+      if (!effort.leads.empty()) jump(place, effort);
       pair_.update(state_, place, plan_.jumps.pairs, context_);
-      line_.update_row(state_, place, sweeps, context_);
+      line_.update_row(state_, place, effort.sweeps, context_);
     }
   }
 
-  void jump_marginally(int place, double tilt, int count) {
-    if (count == 0) return;
+  void jump(int place, const RowEffort& effort) {
+    constexpr int together = PatternJump::tries_per_set;
+    const int count = rounded(effort.sweeps / RowEffort::sweeps_per_jump);
+    for (int left = count; left > 0; left -= together) {
+      jump_.update(state_, place, plan_.jumps, effort.leads, std::min(left, together), 0, context_);
+    }
+    if (!effort.tilt || count == 0) return;
     if (!marginal_) marginal_.emplace(plan_.jumps);
     state_.commit(*inner_, products_);
     bool moved = false;
     for (int i = 0; i < count; ++i) {
-      moved |=
-          marginal_->update(state_, place, tilt, *inner_, products_, *chain_.covariance, context_);
+      moved |= marginal_->update(state_, place, effort.leads, *effort.tilt, *inner_, products_,
+                                 *chain_.covariance, context_);
     }
     if (moved) chain_.covariance->update_precision(products_, chain_.random);
   }
@@ -155,7 +160,7 @@ class Pass {
   void scout(int stride) {
     if (plan_.jumps.partners.empty()) return;
     for (int place = chain_.random.below(stride); place < state_.block().size(); place += stride) {
-      jump_.update(state_, place, plan_.jumps, 3.5, 1, context_);
+      jump_.scout(state_, place, plan_.jumps, context_);
       pair_.update(state_, place, plan_.jumps.pairs, context_);
     }
   }
@@ -185,6 +190,7 @@ class Pass {
   BlockState state_;
   Line line_;
   RowRelocation relocation_;
+  DoubleFlip flip_;
   PatternJump jump_;
   PairToggle pair_;
   std::optional<MarginalJump> marginal_;

@@ -55,6 +55,12 @@ class Costs {
            (marginal ? (5e-9 * jumps) + ((precision_ + (1e-9 * s_ * (s_ + 100))) / 4) : 0);
   }
 
+  [[nodiscard]] double double_flip(double panel) const {
+    const double block = std::min(panel, 256.0);
+    const double neighbours = 1 + (effects_ / s_ * block / panel);
+    return 1e-9 * (400 + (block * (5 + (0.2 * neighbours * (neighbours + 8)))));
+  }
+
   [[nodiscard]] double scouting(int pairs) const {
     return 1e-9 * (20 + (2 * s_) + (pairs > 0 ? 100 + (3 * (s_ + edges_)) + (6 * pairs) : 0));
   }

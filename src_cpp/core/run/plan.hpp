@@ -6,6 +6,16 @@
 
 namespace bsur {
 
+/// Extra moves for one predictor of the panel, in each iteration.
+struct RowEffort {
+  static constexpr double sweeps_per_jump = 4;
+
+  int sweeps = 0;
+  std::vector<int> leads;      ///< The responses around which it jumps.
+  std::optional<double> tilt;  ///< Set if it also jumps with the covariance integrated out.
+  std::vector<std::pair<int, double>> flips;  ///< A response, and its mean number of double flips.
+};
+
 /// Extra updates of the covariance, for a response with many gaps.
 struct GapEffort {
   int response;
@@ -23,11 +33,8 @@ struct Plan {
   Arrangement panel;
   /// All predictors are swept once in this many iterations; never if 0.
   int period = 1;
-  /// For each place in the panel, the sweeps along its row in an iteration.
-  std::vector<int> row_sweeps;
-  /// Set for the places that also get jumps with the covariance integrated out.
-  std::vector<std::optional<double>> tilts;
-  /// The other rows of the panel are looked at for shared effects once in this many iterations.
+  std::vector<RowEffort> rows;  ///< By place in the panel.
+  /// Each row of the panel is looked at for shared effects once in this many iterations.
   int scouting_period = 4;
   JumpPlan jumps;
   GraphEffort graph;

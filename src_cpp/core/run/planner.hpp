@@ -4,8 +4,7 @@
 #include <set>
 
 #include "bsur/sampler.hpp"
-#include "run/costs.hpp"
-#include "run/review.hpp"
+#include "run/row_planner.hpp"
 
 namespace bsur {
 
@@ -29,8 +28,6 @@ class Planner {
   void weigh_predictors(const Problem& problem, const Review& review, Workers& workers);
   /// Returns the panel's Gram matrix.
   Mat choose_panel(const Problem& problem, const Costs& costs, Workers& workers, Plan& plan) const;
-  void choose_row_sweeps(const Problem& problem, const Costs& costs, const Review& review,
-                         const Mat& gram, Plan& plan);
   void choose_graph_effort(const Problem& problem, const Costs& costs, const Plan& last,
                            const Review& review, Plan& plan);
 
@@ -39,8 +36,7 @@ class Planner {
   const CovariancePrior& covariance_;
   Vec uncertainty_;       ///< Per predictor: about the variance that one visit adds.
   Vec pair_uncertainty_;  ///< The same per pair of responses.
-  Vec row_effort_;
-  Vec row_difficulty_;
+  RowPlanner rows_;
   std::set<int> searched_;                    ///< Predictors whose proxies are known.
   std::vector<std::pair<int, int>> proxies_;  ///< A predictor, and a proxy in another block.
   double share_ = 0.2;                        ///< Time for the graph, over time for all else.

@@ -198,7 +198,7 @@ class Call {
       advance(*run_.draws, 8);
       if (knob("SAMP", 0) > 0) {
         int rows = 0, sw = 0;
-        for (int v : state_.plan.row_sweeps) rows += v > 0, sw += v;
+        for (auto& v : state_.plan.rows) rows += v.sweeps > 0, sw += v.sweeps;
         Eigen::ArrayXd e = review()
                                .inclusion.error_variance.reshaped(problem_.p(), problem_.s())
                                .rowwise()

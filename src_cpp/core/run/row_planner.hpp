@@ -1,0 +1,37 @@
+// Gives extra moves to the rows and cells of the panel that hold back convergence.
+#pragma once
+
+#include "run/costs.hpp"
+#include "run/review.hpp"
+
+namespace bsur {
+
+class RowPlanner {
+ public:
+  /// `gram` is that of the plan's panel.
+  void plan(const Problem& problem, const Costs& costs, const Review& review, const Mat& gram,
+            Plan& plan);
+
+ private:
+  void plan_sweeps(const Problem& problem, const Costs& costs, const Review& review,
+                   const Mat& gram, Plan& plan);
+  void plan_flips(const Problem& problem, const Costs& costs, const Review& review, Plan& plan);
+
+  Vec sweeps_;  ///< Per predictor, in the last plan.
+  Vec row_difficulty_;
+  Vec cell_difficulty_;
+};
+
+/// The places of the values, largest first.
+inline std::vector<int> ranking(const Vec& values) {
+  std::vector<int> order = sequence(length(values));
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return values[a] > values[b]; });
+  return order;
+}
+
+/// Old evidence fades, so that what mattered in one window is not dropped in the next.
+inline void remember(Vec& memory, const Vec& fresh, double fading = 0.3) {
+  memory = memory.size() == 0 ? fresh : Vec(fresh.cwiseMax(fading * memory));
+}
+
+}  // namespace bsur
