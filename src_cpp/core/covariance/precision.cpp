@@ -37,7 +37,38 @@ void Precision::add(Indices members, const ConstMatRef& vectors) {
   for (const int k : members) diagonal_[k] = dense_(k, k);
 }
 
+void Precision::assign(const ConstMatRef& partial, const Vec& roots) {
+  restart(std::vector<std::vector<int>>(size()));
+  for (int k = 0; k < size(); ++k) {
+    support_[k].clear();
+    for (int l = 0; l < size(); ++l) {
+      if (partial(l, k) == 0) continue;
+      support_[k].push_back(l);
+      dense_(l, k) = -partial(l, k) * (roots[l] * roots[k]);
+    }
+    support_[k].push_back(k);
+    dense_(k, k) = diagonal_[k] = roots[k] * roots[k];
+  }
+}
+
+/// The vectors are the columns of the Cholesky factor of the matrix in reverse order.
+void Precision::factorize() const {
+  if (!ends_.empty()) return;
+  const int last = size() - 1;
+  Square storage;
+  auto factor = storage.sized(size()) = dense_.topRows(size()).reverse();
+  cholesky(factor);
+  for (int k = 0; k <= last; ++k) {
+    for (int l = 0; l <= k; ++l) {
+      const double entry = factor(last - l, last - k);
+      if (entry != 0) entries_.emplace_back(l, entry);
+    }
+    ends_.push_back(std::ssize(entries_));
+  }
+}
+
 void Precision::invert(Mat& covariance) const {
+  factorize();
   covariance.setZero(padded(size()), size());
   Combination sum;
   Index begin = 0;
@@ -60,6 +91,7 @@ void Precision::invert(Mat& covariance) const {
 }
 
 Vec Precision::noise(Random& random) const {
+  factorize();
   Vec draw(size());
   Index begin = 0;
   for (const Index end : ends_) {

@@ -34,6 +34,10 @@ class Precision {
   /// Adds a vector per column, for the last of the `members`. Each is 0 below its own response.
   void add(Indices members, const ConstMatRef& vectors);
 
+  /// Sets the matrix to diag(roots) (I - partial) diag(roots), which must be positive definite.
+  /// Its vectors are found only when the inverse or noise is asked for.
+  void assign(const ConstMatRef& partial, const Vec& roots);
+
   /// The inverse, into a matrix with padded(size) rows.
   void invert(Mat& covariance) const;
 
@@ -41,12 +45,14 @@ class Precision {
   [[nodiscard]] Vec noise(Random& random) const;
 
  private:
+  void factorize() const;
+
   Mat dense_;  ///< With rows of padding, as the diagonal has.
   Vec diagonal_;
   std::vector<int> responses_;
   std::vector<std::vector<int>> support_;
-  std::vector<std::pair<int, double>> entries_;  ///< Of all vectors, one after another.
-  std::vector<Index> ends_;
+  mutable std::vector<std::pair<int, double>> entries_;  ///< Of all vectors, one after another.
+  mutable std::vector<Index> ends_;                      ///< Empty until the vectors are known.
 };
 
 }  // namespace bsur
