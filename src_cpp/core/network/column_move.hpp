@@ -2,6 +2,7 @@
 #pragma once
 
 #include "covariance/prior.hpp"
+#include "network/likeness.hpp"
 #include "network/partials.hpp"
 
 namespace bsur {
@@ -18,11 +19,15 @@ namespace bsur {
 class ColumnMove {
  public:
   ColumnMove(Partials& state, const PairRegressions& regressions, const ResidualProducts& products,
-             Random& random)
-      : state_(state), regressions_(regressions), products_(products), random_(random) {}
+             const Likeness& likeness, Random& random)
+      : state_(state),
+        regressions_(regressions),
+        products_(products),
+        likeness_(likeness),
+        random_(random) {}
 
-  /// Tallies the pairs with earlier responses.
-  void update(int response, EdgeTally& tally);
+  /// Tallies the pairs with earlier responses, unless `tally` is null.
+  void update(int response, EdgeTally* tally);
 
  private:
   /// The column without one edge.
@@ -33,7 +38,8 @@ class ColumnMove {
   };
 
   void open();
-  void scan(EdgeTally& tally);
+  void scan(EdgeTally* tally);
+  void update_rest();
   void close();
 
   [[nodiscard]] Base base(const EdgeSums& sums, double diagonal) const;
@@ -42,9 +48,14 @@ class ColumnMove {
   /// Returns an unbiased estimate of the probability that the pair ends up joined.
   double update_pair(int l, std::optional<bool> join);
 
+  /// Redraws the edges to two correlated responses, given that there is at least one. An edge can
+  /// so pass from one to the other, or be shared out between them.
+  void exchange(int a, int b);
+
   Partials& state_;
   const PairRegressions& regressions_;
   const ResidualProducts& products_;
+  const Likeness& likeness_;
   Random& random_;
 
   int k_ = 0;

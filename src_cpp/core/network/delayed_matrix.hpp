@@ -25,6 +25,12 @@ class DelayedMatrix {
 
   [[nodiscard]] const Vec& diagonal() const { return diagonal_; }
 
+  double operator()(int a, int b) const {
+    double entry = settled_(a, b);
+    for (int i = 0; i < count_; ++i) entry += weights_[i] * waiting_(a, i) * waiting_(b, i);
+    return entry;
+  }
+
   void column(int k, Vec& out) {
     out.resize(settled_.rows());
     sum_.clear();
@@ -42,17 +48,39 @@ class DelayedMatrix {
     waiting_.col(count_) = vector;
     weights_[count_] = weight;
     diagonal_ += weight * vector.cwiseAbs2();
-    if (++count_ < most_waiting) return;
-    for (int k = 0; k < settled_.cols(); ++k) {
-      if (waiting_.row(k).isZero(0)) continue;  // They concern other components of the graph.
-      sum_.clear();
-      write_column(k, 1, &settled_(0, k));
-    }
-    count_ = 0;
+    if (++count_ == most_waiting) settle();
   }
 
  private:
   static constexpr int most_waiting = 8;
+  using Weights = Eigen::Array<double, most_waiting, 1>;
+
+  /// Two columns at a time, which halves the reads of the waiting vectors.
+  void settle() {
+    const Index rows = settled_.rows();
+    const double* vectors = waiting_.data();
+    for (Index k = 0; k < settled_.cols(); k += 2) {
+      const Index next = std::min(k + 1, settled_.cols() - 1);
+      const Weights first = weights_ * waiting_.row(k).transpose().array();
+      const Weights second = weights_ * waiting_.row(next).transpose().array();
+      if (first.isZero(0) && second.isZero(0)) continue;  // In other components of the graph.
+      double* left = &settled_(0, k);
+      double* right = &settled_(0, next);
+#pragma omp simd
+      for (Index l = 0; l < rows; ++l) {
+        double a = left[l];
+        double b = right[l];
+#pragma GCC unroll 8
+        for (int i = 0; i < most_waiting; ++i) {
+          a += first.data()[i] * vectors[l + (i * rows)];
+          b += second.data()[i] * vectors[l + (i * rows)];
+        }
+        left[l] = a;
+        right[l] = b;
+      }
+    }
+    count_ = 0;
+  }
 
   void write_column(int k, double weight, double* out) {
     sum_.add(&settled_(0, k), weight);
@@ -64,7 +92,7 @@ class DelayedMatrix {
 
   Mat settled_;
   Mat waiting_;
-  Eigen::Array<double, most_waiting, 1> weights_;
+  Weights weights_;
   int count_ = 0;
   Vec diagonal_;
   Combination sum_;

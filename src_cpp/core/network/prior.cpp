@@ -26,12 +26,14 @@ class NetworkState final : public CovarianceState {
                     bool /*all_pairs*/, Random& random, EdgeTally& tally) override {
     const int s = partials_.size();
     if (visited_ >= inverted_at_ + (sweeps_between_inversions * s)) invert();
-    ColumnMove column(partials_, regressions_, products, random);
+    const Likeness likeness(products);
+    ColumnMove column(partials_, regressions_, products, likeness, random);
     EdgeMove edges(partials_, regressions_, products, random);
     for (int left = network_columns(s); left > 0; --left) {
       const auto response = static_cast<int>(visited_++ % s);
-      column.update(response, tally);
+      column.update(response, &tally);
       edges.update(response);
+      if (const int again = likeness.revisit(s, random); again >= 0) column.update(again, nullptr);
     }
   }
 
@@ -118,7 +120,7 @@ class NetworkPrior final : public CovariancePrior {
     const double s = design_.responses();
     const double terms = design_.terms();
     const double columns = network_columns(design_.responses());
-    const double per_edge = (columns / s * (500 + (0.8 * s))) + (20 * terms);
+    const double per_edge = (columns / s * (900 + (1.5 * s))) + (20 * terms);
     const double per_pair = 5 + (0.1 * terms * terms) + (0.03 * s);  // The last inverts.
     return (columns * network_column_seconds(s)) +
            (1e-9 * (4000 + (edges * per_edge) + (s * s / 2 * per_pair)));
