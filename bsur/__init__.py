@@ -6,6 +6,7 @@ from bsur._fitting_summary import fit_summary
 from bsur._l0 import BlockL0, SizeCapWarning, block_l0
 from bsur._meta import MetaCovariates
 from bsur._native import vector_level
+from bsur._network import Network
 from bsur._prediction.intervals import Prediction
 from bsur._prediction.scores import Score, compare
 from bsur._priors import MRF, Bernoulli, BetaBernoulli, Dense, Diagonal, Hotspot, Sparse
@@ -26,6 +27,7 @@ __all__ = [
     "Hotspot",
     "Layout",
     "MetaCovariates",
+    "Network",
     "Prediction",
     "Score",
     "SizeCapWarning",

@@ -66,6 +66,13 @@ class Covariance:
         eta: _Pair,
     ) -> None: ...
 
+def network_covariance(
+    networks: Sequence[tuple[str, NDArray[np.float64]]],
+    probability: Sequence[float] | None,
+    mean: Sequence[float] | None,
+    scale: Sequence[float] | None,
+) -> Covariance: ...
+
 class Model:
     def __init__(
         self,

@@ -8,10 +8,12 @@ from typing import Any, Literal
 from bsur._arguments import flag, integer, number, optional, wrong_type
 from bsur._data.handover import native_sampler, term_places
 from bsur._data.pseudo_rows import Condensed
+from bsur._data.predictors import require_complete
 from bsur._data.samples import Inputs, fitted_samples
 from bsur._meta import MetaCovariates, MetaDesign
 from bsur._model import native_model
 from bsur._native import core
+from bsur._network import Network, NetworkDesign
 from bsur._priors import CovariancePrior, Hotspot, Pair, SelectionPrior
 from bsur._restrictions import parse_restrictions
 from bsur._results import Fit
@@ -110,7 +112,10 @@ def fit(
     samples, coding = fitted_samples(inputs, formula, missing_predictors, align, memory_limit)
     labels = coding.labels
     meta = MetaDesign.resolve(selection, labels) if isinstance(selection, MetaCovariates) else None
-    model = native_model(meta or selection, covariance, slab, standardize, labels)
+    network = None
+    if isinstance(covariance, Network):
+        network = NetworkDesign.resolve(covariance, labels.responses)
+    model = native_model(meta or selection, network or covariance, slab, standardize, labels)
     union = coding.equations.union(samples.covariates, samples.used)
     study = Study(
         labels=labels,
@@ -125,9 +130,14 @@ def fit(
         effects=coding.effects,
         restrictions=[] if restrictions is None else parse_restrictions(restrictions, labels),
         meta=meta,
+        network=network,
     )
     sampler = native_sampler(study, samples, coding, union, model, settings)
-    return Fit(study, samples, coding, sampler, options)
+    try:
+        return Fit(study, samples, coding, sampler, options)
+    except ValueError:
+        require_complete(samples.x, samples.used, samples.index)  # Its message has advice.
+        raise
 
 
 def _native_layout(layout: object) -> "core.Layout":

@@ -62,7 +62,7 @@ def response_edges(source: Any, responses: pd.Index) -> list[tuple[int, int]]:
         if (odd := edges.weight[edges.weight != 1]).size:
             raise ValueError(f"{argument} must hold only 0 and 1, not {odd[0]}")
     else:
-        listed = list(source.edges()) if _is_networkx(source) else source
+        listed = list(source.edges()) if is_networkx(source) else source
         edges = _listed_edges(
             argument, listed, lambda nodes: locate(nodes, responses, argument, "response")
         )
@@ -72,7 +72,7 @@ def response_edges(source: Any, responses: pd.Index) -> list[tuple[int, int]]:
     return list(zip(edges.first.tolist(), edges.second.tolist(), strict=True))
 
 
-def _is_networkx(source: object) -> bool:
+def is_networkx(source: object) -> bool:
     return hasattr(source, "edges") and hasattr(source, "nodes")
 
 
@@ -111,7 +111,7 @@ def _matrix_edges(argument: str, matrix: Any, nodes: int) -> Edges:
 
 
 def _listed_edges(argument: str, source: Any, nodes: Callable[[list[Any]], Positions]) -> Edges:
-    if _is_networkx(source):
+    if is_networkx(source):
         source = source.edges(data="weight", default=1.0)
     if not isinstance(source, Iterable) or isinstance(source, str | bytes | Mapping):
         raise wrong_type(argument, "a list of edges, a networkx graph or a matrix", source)

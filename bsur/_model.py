@@ -11,6 +11,7 @@ from bsur._graphs import cell_edges, response_edges
 from bsur._labels import Labels, match
 from bsur._meta import MetaDesign
 from bsur._native import core
+from bsur._network import NetworkDesign
 from bsur._priors import MRF, Bernoulli, BetaBernoulli, Dense, Diagonal, Hotspot, Sparse
 from bsur._tables import as_table
 
@@ -65,10 +66,12 @@ def _probabilities(prob: object, labels: Labels) -> NDArray[np.float64]:
 
 
 def _covariance(prior: object, responses: pd.Index) -> "core.Covariance":
+    if isinstance(prior, NetworkDesign):
+        return prior.native()
     if isinstance(prior, str):
         prior = COVARIANCES[choice("covariance", prior, COVARIANCES)]
     if not isinstance(prior, Sparse | Dense | Diagonal):
-        raise wrong_type("covariance", "Sparse(), Dense(), Diagonal() or one's name", prior)
+        raise wrong_type("covariance", "Sparse(), Dense(), Diagonal(), Network() or a name", prior)
     name, edges, eta = type(prior).__name__, [], None
     if not isinstance(prior, Sparse):
         kind = core.GraphKind.complete if isinstance(prior, Dense) else core.GraphKind.empty

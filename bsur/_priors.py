@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from bsur._meta import MetaCovariates
+from bsur._network import Network
 from bsur._tables import TableLike
 
 Pair: TypeAlias = tuple[float, float]
@@ -94,7 +95,7 @@ class Diagonal:
 
 
 SelectionPrior: TypeAlias = Hotspot | BetaBernoulli | Bernoulli | MRF | MetaCovariates
-CovariancePrior: TypeAlias = Sparse | Dense | Diagonal
+CovariancePrior: TypeAlias = Sparse | Dense | Diagonal | Network
 
 
 def _keep_items(prior: object, name: str) -> None:

@@ -14,7 +14,9 @@ from bsur._findings import coefficients, contrasts, graph, selection, signals
 from bsur._findings.hyperparameters import hyperparameters
 from bsur._findings.loci import Locus, find_loci
 from bsur._findings.theta import prior_probabilities, theta_table
+from bsur._findings.networks import network_table
 from bsur._native import core
+from bsur._plots import Plots
 from bsur._posterior import Doubles, Posterior
 from bsur._prediction import explained, intervals, scores
 from bsur._prediction.intervals import Prediction
@@ -99,6 +101,16 @@ class Fit:
     def partial_corr(self) -> pd.DataFrame:
         """The posterior mean of each residual correlation given all other responses."""
         return self._by_response(self._posterior.partial_corr, self._posterior.labels.responses)
+
+    @cached_property
+    def network_coef(self) -> pd.DataFrame:
+        """The coefficients of a `Network` prior, per sd of each network, with 95% intervals."""
+        return network_table(self._posterior)
+
+    @property
+    def plot(self) -> Plots:
+        """Plots, such as `fit.plot.networks()`."""
+        return Plots(self._posterior)
 
     @cached_property
     def hyper(self) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from bsur._labels import Labels, Positions
 from bsur._meta import MetaDesign
+from bsur._network import NetworkDesign
 from bsur._restrictions import Restriction
 from bsur._wording import shown
 
@@ -25,6 +26,7 @@ class Study:
     effects: dict[str, int]  # The number of levels or columns of each random effect.
     restrictions: list[Restriction]
     meta: MetaDesign | None = None
+    network: NetworkDesign | None = None
 
     def by_name(self, fixed: NDArray[np.float64]) -> NDArray[np.float64]:
         """From the core's terms to the named ones, for a stack of responses by terms."""

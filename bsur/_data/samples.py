@@ -80,7 +80,8 @@ def fitted_samples(
     used = _informative_rows(y, weights, index)
 
     means = predictors.observed_means(x.subset(used)) if impute else None
-    x = _completed(x, means, used, index)
+    if means is not None or inputs.kinship is not None:  # Otherwise the core looks for gaps.
+        x = _completed(x, means, used, index)
     equations, blocks = Equations.learn(sources, formula, y.columns, tables, index, used)
     groups = Groups.learn(pd.DataFrame() if frame is None else frame.iloc[used])
     loadings, kinship = groups.loadings(frame, len(index)), None

@@ -10,6 +10,7 @@
 #include "bsur/levels.hpp"
 #include "l0.hpp"
 #include "meta.hpp"
+#include "network.hpp"
 #include "results.hpp"
 
 namespace bsur::python {
@@ -160,6 +161,7 @@ PYBIND11_MODULE(_core, m) {
   m.def("supported_levels", &bsur::supported_levels);
   bsur::python::bind_meta(m);
   bsur::python::bind_model(m);
+  bsur::python::bind_network(m);
   bsur::python::bind_sampler(m);
   bsur::python::bind_l0(m);
 }

@@ -13,6 +13,7 @@ struct WishartPrior final : CovariancePrior {
   [[nodiscard]] std::unique_ptr<CovarianceState> start(double samples, const Vec& variances,
                                                        Random& random) const override;
   [[nodiscard]] bool heeds_effort() const override { return learned; }
+  [[nodiscard]] bool has_marginal() const override { return true; }
   [[nodiscard]] double seconds(double edges) const override {
     return 1e-9 * (1000 + (300 * graph.nodes()) + (edges * (60 + (edges / graph.nodes()))));
   }
@@ -38,8 +39,7 @@ class Decomposable final : public CovarianceState {
   /// Draws the precision given the graph, then tau.
   void update_precision(const ResidualProducts& products, Random& random) override;
 
-  /// log p(U | graph, tau), up to a constant.
-  double log_marginal(const ResidualProducts& products);
+  double log_marginal(const ResidualProducts& products) override;
 
   [[nodiscard]] const Precision& precision() const override { return precision_; }
   [[nodiscard]] bool has_edge(int a, int b) const override { return graph_.has(a, b); }

@@ -42,6 +42,10 @@ class CovarianceState {
                             bool all_pairs, Random& random, EdgeTally& tally) = 0;
   virtual void update_precision(const ResidualProducts& products, Random& random) = 0;
 
+  /// log p(U | graph), up to a constant, with the precision integrated out, if the prior
+  /// `has_marginal`.
+  virtual double log_marginal(const ResidualProducts& /*products*/) { return 0; }
+
   /// The same object at every call.
   [[nodiscard]] virtual const Precision& precision() const = 0;
   [[nodiscard]] virtual bool has_edge(int a, int b) const = 0;
@@ -65,6 +69,8 @@ class CovariancePrior {
 
   /// Nominal seconds for both updates on a graph of this many edges, apart from the planned effort.
   [[nodiscard]] virtual double seconds(double edges) const = 0;
+
+  [[nodiscard]] virtual bool has_marginal() const { return false; }
 
   virtual Estimator* estimator() { return nullptr; }
 };

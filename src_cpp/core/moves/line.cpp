@@ -1,7 +1,6 @@
 #include "moves/line.hpp"
 
 #include "moves/odds.hpp"
-#include "run/knob.hpp"
 
 namespace bsur {
 
@@ -80,8 +79,7 @@ void Line::update_row(BlockState& state, int place, int sweeps, const Context& c
 
   for (int i = 0; i < sweeps; ++i) {
     sweep(context, unused_estimates_.data());
-    static const double chance = knob("RELOC", 0.5);
-    if (const int size = regression_.size(); size > 0 && context.random.uniform() < chance) {
+    if (const int size = regression_.size(); size > 0 && context.random.uniform() < 0.5) {
       relocate(regression_.place(context.random.below(size)), context, unused_estimates_.data());
     }
     if (context.prior.update_row(fixed_, context.random)) fetch_odds(context);

@@ -1,7 +1,5 @@
 #include "moves/marginal_jump.hpp"
 
-#include "covariance/decomposable.hpp"
-
 namespace bsur {
 
 MarginalJump::MarginalJump(const JumpPlan& plan) : plan_(plan), stand_in_(plan.variances) {
@@ -40,8 +38,7 @@ bool MarginalJump::update(BlockState& state, int place, Indices leads, double ti
   const Effects old = residuals.effects_in(state.index());
   before_ = products;
   state.commit(residuals, products);
-  double log_ratio = dynamic_cast<Decomposable&>(covariance).log_marginal(products) -
-                     dynamic_cast<Decomposable&>(covariance).log_marginal(before_);
+  double log_ratio = covariance.log_marginal(products) - covariance.log_marginal(before_);
   for (int k = 0; k < s; ++k) {
     const Eigen::Map<const Vec> column(stand_in_.as_block().gram_column(k), s);
     log_ratio += column.dot(products.half.col(k) - before_.half.col(k));

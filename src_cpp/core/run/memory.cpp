@@ -30,7 +30,7 @@ bool choose_streaming(const Tables& tables, const Settings& settings) {
 
   // Bytes per cell, pair or sample, counted from the arrays that a run and its result hold.
   const double draws = std::min(Record::draw_bytes, 2400 * s * ((8 * q) + 300));
-  const double always = (p * s * (110 + (75 * chains))) + (s * s * (100 + (90 * chains))) +
+  const double always = (p * s * (110 + (75 * chains))) + (s * s * (150 + (130 * chains))) +
                         (8 * n * ((2 * s) + (4 * q))) + (p * ((8 * q) + (n / 4) + (100 * chains))) +
                         (16 * panel * panel) + (2 * draws) + (1e5 * chains);
   double columns = 0;  // Of dense latent terms.

@@ -1,7 +1,5 @@
 #include "run/planner.hpp"
 
-#include "run/knob.hpp"
-
 namespace bsur {
 namespace {
 
@@ -28,8 +26,7 @@ void choose_latent_effort(const Problem& problem, const Costs& costs, Plan& plan
     if (effort.steps > 1) cost += start + (effort.steps * step);
   }
   std::erase_if(efforts, [](const GapEffort& effort) { return effort.steps <= 1; });
-  plan.latent.period =
-      static_cast<int>(std::clamp(knob("LATENT", 2) * cost / plan.cost, 1.0, 32.0));
+  plan.latent.period = static_cast<int>(std::clamp(2 * cost / plan.cost, 1.0, 32.0));
   plan.cost += cost / plan.latent.period;
 }
 

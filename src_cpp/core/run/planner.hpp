@@ -11,7 +11,10 @@ namespace bsur {
 class Planner {
  public:
   Planner(const Layout& layout, const CovariancePrior& covariance)
-      : panel_size_(layout.panel_size), block_size_(block_size(layout)), covariance_(covariance) {}
+      : panel_size_(layout.panel_size),
+        block_size_(block_size(layout)),
+        covariance_(covariance),
+        rows_(covariance.has_marginal()) {}
 
   static int block_size(const Layout& layout) {
     return static_cast<int>(layout.block_size.value_or(256));

@@ -1,7 +1,6 @@
 #include "run/row_planner.hpp"
 
 #include "moves/marginal_jump.hpp"
-#include "run/knob.hpp"
 
 namespace bsur {
 namespace {
@@ -94,15 +93,15 @@ void RowPlanner::plan_sweeps(const Problem& problem, const Costs& costs, const R
       }
       RowEffort& row = plan.rows[a];
       row.leads = choose_leads(pip.row(panel[a]), plan.jumps);
-      row.tilt = MarginalJump::tilt(plan.jumps, pip.row(panel[a]), coef.row(panel[a]), gram(a, a),
-                                    problem.responses.freedom);
+      if (has_marginal_)
+        row.tilt = MarginalJump::tilt(plan.jumps, pip.row(panel[a]), coef.row(panel[a]), gram(a, a),
+                                      problem.responses.freedom);
       first[a] = costs.row_start(sizes[a]);
       each[a] = costs.row_sweep(sizes[a], bystanders, row.tilt.has_value());
     }
   }
   const double crowd = std::pow(difficulty.sum(), 2) / (difficulty.square().sum() + 1e-12);
-  const double allowed =
-      std::clamp(knob("CROWD", 60) / (crowd + 1e-12), 0.7, 3.0) * costs.coefficients(plan);
+  const double allowed = std::clamp(60 / (crowd + 1e-12), 0.7, 3.0) * costs.coefficients(plan);
   Eigen::ArrayXd sweeps;
   double spent = 0;
   for (double rate = 1; sweeps.size() == 0 || spent > allowed; rate /= 1.2) {
@@ -131,8 +130,7 @@ void RowPlanner::plan_flips(const Problem& problem, const Costs& costs, const Re
           .min(2.0);
   const Eigen::ArrayXXd counts = (wanted > 0.05).select(wanted, 0);
   const double cost = counts.sum() * costs.double_flip(length(plan.rows));
-  const double share =
-      std::min(1.0, knob("FLIPS", 0.5) * costs.coefficients(plan) / (cost + 1e-12));
+  const double share = std::min(1.0, 0.5 * costs.coefficients(plan) / (cost + 1e-12));
   for (int a = 0; a < length(plan.rows); ++a) {
     for (int k = 0; k < problem.s(); ++k) {
       if (counts(a, k) > 0) plan.rows[a].flips.emplace_back(k, share * counts(a, k));

@@ -8,6 +8,8 @@ namespace bsur {
 
 class RowPlanner {
  public:
+  explicit RowPlanner(bool has_marginal) : has_marginal_(has_marginal) {}
+
   /// `gram` is that of the plan's panel.
   void plan(const Problem& problem, const Costs& costs, const Review& review, const Mat& gram,
             Plan& plan);
@@ -17,6 +19,7 @@ class RowPlanner {
                    const Mat& gram, Plan& plan);
   void plan_flips(const Problem& problem, const Costs& costs, const Review& review, Plan& plan);
 
+  bool has_marginal_;
   Vec sweeps_;  ///< Per predictor, in the last plan.
   Vec row_difficulty_;
   Vec cell_difficulty_;

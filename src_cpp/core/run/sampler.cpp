@@ -1,11 +1,8 @@
 // The whole run: set-up, windows of warm-up, then rounds of sampling until the error is small.
 #include "bsur/sampler.hpp"
 
-#include <cstdio>
-
 #include "numeric/require.hpp"
 #include "run/chain.hpp"
-#include "run/knob.hpp"
 #include "run/memory.hpp"
 #include "run/planner.hpp"
 #include "run/report.hpp"
@@ -15,8 +12,9 @@ namespace {
 
 constexpr double default_tolerance = 0.02;
 
-/// Warm-up ends with a window this precise, which leaves about four fifths of the work to sampling.
-constexpr double settled_error = 3 * default_tolerance;
+/// Warm-up ends with a window that is this many times too short, which leaves about four fifths of
+/// the work to sampling.
+constexpr double settled_shortfall = 9;
 
 // In nominal seconds, over all chains.
 constexpr double work_budget = 400;
@@ -48,8 +46,10 @@ void check(const Run& run) {
   require(run.cores.value_or(1) >= 1, "cores must be at least 1");
 }
 
+}  // namespace
+
 /// All that lasts from one call of `run` to the next.
-struct State {
+struct RunState {
   Tables tables;
   Model model;
   Settings settings;
@@ -67,7 +67,7 @@ struct State {
   Index tune = 0;
   Index window = 0;  ///< The length of the last window of warm-up.
 
-  State(Data data, Model given, const Settings& how)
+  RunState(Data data, Model given, const Settings& how)
       : tables(std::move(data)),
         model(std::move(given)),
         settings(how),
@@ -85,9 +85,11 @@ struct State {
   }
 };
 
+namespace {
+
 class Call {
  public:
-  Call(State& state, const Run& run)
+  Call(RunState& state, const Run& run)
       : state_(state),
         run_(run),
         workers_(run.cores.value_or(available_cores()), [this] { return keep_going(); }),
@@ -100,8 +102,9 @@ class Call {
     start_chains();
     try {
       adopt(state_.plan);
-      if (!state_.warm) warm_up();
-      sample();
+      const bool fresh = !state_.warm;
+      if (fresh) warm_up();
+      sample(fresh && !state_.settings.tune);
     } catch (const Cancelled&) {
       if (records().empty()) throw;
     }
@@ -151,77 +154,59 @@ class Call {
     state_.plan = plan;
   }
 
-  /// Windows double in length. Each ends in a new plan, and its draws are then dropped.
+  /// Takes the present stage as a window of warm-up: it leads to a new plan, and its draws are then
+  /// dropped. Returns whether the empirical Bayes estimates have settled.
+  bool revise(Index size) {
+    state_.tune += size;
+    state_.window = size;
+    bool settled = true;
+    for (Estimator* estimator : estimators()) settled = estimator->step(review()) && settled;
+    adopt(state_.planner.next(problem_, latent_, state_.plan, review(), workers_));
+    return settled;
+  }
+
+  [[nodiscard]] bool warm_up_spent() const {
+    return work_ > work_budget / 6 || state_.tune > most_iterations / 6 ||
+           (run_.max_time && elapsed() > *run_.max_time / 5);
+  }
+
+  /// Windows double in length.
   void warm_up() {
     const std::optional<Index> fixed = state_.settings.tune;
     progress_.phase = Phase::warmup;
     while (!fixed || state_.tune < *fixed) {
-      Index size = state_.tune == 0 ? first_window : std::max<Index>(2 * state_.window, 48);
-      if (state_.tune > 0) size = std::max<Index>(size, Index{4} * state_.plan.period);
+      const bool first = state_.tune == 0;
+      Index size = first ? first_window
+                         : std::max<Index>({2 * state_.window, 48, Index{4} * state_.plan.period});
       if (fixed && *fixed - state_.tune < 2 * size) size = *fixed - state_.tune;
       ++state_.stage;
       progress_.iterations = state_.tune;
-      advance(size, state_.tune == 0 ? 2 : 4);
-      const bool first = state_.tune == 0;
-      state_.tune += size;
-      state_.window = size;
-      const Review& window = review();
-      if (knob("VERBOSE", 0) > 0)
-        std::fprintf(stderr,
-                     "warm %ld t=%.2f work=%.2f P=%d blocks=%d period=%d pairs=%d sweeps=%d "
-                     "gperiod=%d err %.3f %.3f m=%.1f E=%.1f short %.1f\n",
-                     size, elapsed(), work_, panel_->size(), panel_->blocks(), state_.plan.period,
-                     length(state_.plan.graph.unsettled), state_.plan.graph.sweeps,
-                     state_.plan.graph.period, window.inclusion_error, window.edge_error,
-                     window.inclusion.mean.sum(), window.edges.mean.sum(),
-                     window.shortfall(default_tolerance));
-      bool settled = !first && window.shortfall(default_tolerance) <=
-                                   std::pow(settled_error / default_tolerance, 2);
-      const bool spent = work_ > work_budget / 6 || state_.tune > most_iterations / 6 ||
-                         (run_.draws && 4 * state_.tune > *run_.draws && !first) ||
-                         (run_.max_time && elapsed() > *run_.max_time / 5);
-      for (Estimator* estimator : estimators()) settled = estimator->step(window) && settled;
-      adopt(state_.planner.next(problem_, latent_, state_.plan, window, workers_));
-      if (!fixed && (settled || spent)) break;
+      advance(size, first ? 2 : 4);
+      const bool precise = !first && review().shortfall(default_tolerance) <= settled_shortfall;
+      const bool settled = revise(size) && precise;
+      const bool enough = run_.draws && 4 * state_.tune > *run_.draws && !first;
+      if (!fixed && (settled || enough || warm_up_spent())) break;
     }
     ++state_.stage;
     state_.warm = true;
   }
 
-  void sample() {
+  /// `revisable` lets draws that fall far short of warm-up's promise become more warm-up: they have
+  /// found something that the plan does not provide for.
+  void sample(bool revisable) {
     progress_.phase = Phase::sampling;
     progress_.iterations = 0;
-    const double cost = state_.plan.cost * state_.settings.chains;
     if (run_.draws) {
       planned_ = static_cast<double>(*run_.draws);
-      const double c0 = std::clock();
       advance(*run_.draws, 8);
-      if (knob("SAMP", 0) > 0) {
-        int rows = 0, sw = 0;
-        for (auto& v : state_.plan.rows) rows += v.sweeps > 0, sw += v.sweeps;
-        Eigen::ArrayXd e = review()
-                               .inclusion.error_variance.reshaped(problem_.p(), problem_.s())
-                               .rowwise()
-                               .maxCoeff();
-        std::sort(e.begin(), e.end(), std::greater<>());
-        const double c = (std::clock() - c0) / 1e6;
-        std::fprintf(stderr,
-                     "  samp cpu %.2f nominal %.2f P=%d period %d rows %d sweeps %d gsweeps %d "
-                     "latent %d need top1 %.1f top10 %.1f top50 %.1f edge %.1f\n",
-                     c, cost * *run_.draws, panel_->size(), state_.plan.period, rows, sw,
-                     state_.plan.graph.sweeps, state_.plan.latent.period, e[0] * c / 4e-4,
-                     e.head(10).mean() * c / 4e-4, e.head(50).mean() * c / 4e-4,
-                     std::pow(review().edge_error, 2) * c / 4e-4);
-      }
       stop_ = Stop::draws;
       return;
     }
-    // Each step aims a little short of the forecast, which is noisy and errs on the long side.
-    double step = std::max({2.0 * static_cast<double>(state_.window), least_work / cost, 250.0});
+    double step = std::max({2.0 * static_cast<double>(state_.window), least_work / cost(), 250.0});
     while (true) {
       const auto done = static_cast<double>(progress_.iterations);
       const double allowed =
-          run_.max_time ? step : std::min((work_budget - work_) / cost, most_iterations - done);
+          run_.max_time ? step : std::min((work_budget - work_) / cost(), most_iterations - done);
       if (done > 0 && allowed < std::min(step, done / 20)) {
         stop_ = Stop::budget;
         return;
@@ -230,43 +215,49 @@ class Call {
       planned_ = std::max(planned_, done + step);
       advance(static_cast<Index>(step), done == 0 ? 8 : 1);
       const double shortfall = review().shortfall(state_.tolerance);
-      if (knob("VERBOSE", 0) > 0)
-        std::fprintf(stderr,
-                     "samp %ld t=%.2f work=%.2f P=%d blocks=%d period=%d pairs=%d sweeps=%d "
-                     "gperiod=%d err %.3f %.3f short %.1f\n",
-                     progress_.iterations, elapsed(), work_, panel_->size(), panel_->blocks(),
-                     state_.plan.period, length(state_.plan.graph.unsettled),
-                     state_.plan.graph.sweeps, state_.plan.graph.period, review().inclusion_error,
-                     review().edge_error, shortfall);
       if (shortfall <= 1) {
         stop_ = Stop::tolerance;
         return;
       }
       const double so_far = review().inclusion.iterations / state_.settings.chains;
+      if (revisable && !warm_up_spent() &&
+          review().shortfall(default_tolerance) > 0.7 * settled_shortfall) {
+        revise(std::exchange(progress_.iterations, 0));
+        ++state_.stage;
+        step = so_far;
+        continue;
+      }
+      // Each step aims a little short of the forecast, which is noisy and errs on the long side.
       step = so_far * std::clamp(0.6 * (shortfall - 1), 0.15, 1.0);
       planned_ = static_cast<double>(progress_.iterations) + (so_far * (shortfall - 1));
-      if (!run_.max_time) planned_ = std::min(planned_, work_budget / cost);
+      if (!run_.max_time) planned_ = std::min(planned_, work_budget / cost());
     }
   }
 
+  /// Nominal seconds for an iteration of all chains.
+  [[nodiscard]] double cost() const { return state_.plan.cost * state_.settings.chains; }
+
   /// Runs every chain on, in at least this many rounds. A stop throws Cancelled.
   void advance(Index iterations, int rounds) {
-    const Plan& plan = state_.plan;
-    const int chains = state_.settings.chains;
-    const double cost = plan.cost * chains;
-    Index each =
-        std::min((iterations + rounds - 1) / rounds,
-                 std::max<Index>({static_cast<Index>(longest_round / cost), plan.period, 8}));
-    if (run_.max_time)
-      each = std::min(each, std::max<Index>(4, static_cast<Index>(*run_.max_time / 8 / cost)));
+    const auto lasting = [&](double seconds, Index least) {
+      return std::max(static_cast<Index>(std::min(seconds / cost(), 1e15)), least);
+    };
+    Index each = std::min((iterations + rounds - 1) / rounds,
+                          lasting(longest_round, std::max(state_.plan.period, 8)));
+    if (run_.max_time) each = std::min(each, lasting(*run_.max_time / 8, 4));
     review_.reset();
-    for (Index done = 0; done < iterations; done += each) {
-      const Round round{
-          problem_, latent_, plan, *panel_, state_.stage, chains, std::min(each, iterations - done),
-          workers_};
-      workers_.all(chains, [&](int chain) { state_.chains[chain].advance(round); });
-      work_ += cost * static_cast<double>(round.iterations);
-      progress_.iterations += round.iterations;
+    for (Index done = 0; done < iterations;) {
+      // A short start lets an early stop find draws in every chain.
+      const bool short_start = progress_.iterations == 0 && each > lasting(longest_round / 4, 8);
+      const Index count =
+          std::min(short_start ? lasting(longest_round / 40, 1) : each, iterations - done);
+      const Round round{problem_, latent_,      state_.plan,
+                        *panel_,  state_.stage, state_.settings.chains,
+                        count,    workers_};
+      workers_.all(round.chains, [&](int chain) { state_.chains[chain].advance(round); });
+      work_ += cost() * static_cast<double>(count);
+      progress_.iterations += count;
+      done += count;
     }
   }
 
@@ -302,7 +293,7 @@ class Call {
     return timed < 1 && (!run_.on_progress || run_.on_progress(progress_));
   }
 
-  State& state_;
+  RunState& state_;
   const Run& run_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Progress progress_{.error = std::numeric_limits<double>::quiet_NaN()};
@@ -318,8 +309,8 @@ class Call {
 
 }  // namespace
 
-class Sampler::Engine : public State {
-  using State::State;
+class Sampler::Engine : public RunState {
+  using RunState::RunState;
 };
 
 Sampler::Sampler(Data data, Model model, Settings settings) {

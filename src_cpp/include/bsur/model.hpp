@@ -8,6 +8,7 @@
 
 #include "bsur/data.hpp"
 #include "bsur/meta.hpp"
+#include "bsur/network.hpp"
 
 namespace bsur {
 
@@ -52,6 +53,7 @@ struct Covariance {
   std::optional<double> nu;
   std::optional<Hyperparameters> tau;  ///< Gamma, for one shared scale; empty for one per response.
   std::optional<Hyperparameters> eta;  ///< Beta, for the edge probability of a learned graph.
+  std::optional<Network> network{};    ///< Takes the place of this prior, for any graph.
 };
 
 struct Model {
