@@ -59,8 +59,9 @@ class Decomposable final : public CovarianceState {
 
   JunctionTree tree_;
   EdgeScore score_;
-  std::vector<std::vector<int>>
-      closest_;  ///< By response: the most correlated others, once asked for.
+  /// By response: the most correlated others, once asked for. They are fixed early in warm-up.
+  std::vector<std::vector<int>> closest_;
+  std::uint64_t updates_ = 0;
   std::vector<int> candidates_;
   Square factor_;
   Square vectors_;

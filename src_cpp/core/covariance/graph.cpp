@@ -6,12 +6,29 @@ Graph::Graph(int nodes)
     : nodes_(nodes), words_((nodes + 63) / 64), bits_(Index{nodes} * words_), open_(words_) {}
 
 void Graph::toggle(int a, int b) {
-  bits_[(Index{a} * words_) + (b / 64)] ^= Word{1} << (b % 64);
-  bits_[(Index{b} * words_) + (a / 64)] ^= Word{1} << (a % 64);
-  edges_ += has(a, b) ? 1 : -1;
+  const auto flip = [&] {
+    bits_[(Index{a} * words_) + (b / 64)] ^= Word{1} << (b % 64);
+    bits_[(Index{b} * words_) + (a / 64)] ^= Word{1} << (a % 64);
+  };
+  const bool adding = !has(a, b);
+  edges_ += adding ? 1 : -1;
+  if (!adding) flip();
   Word shared = 0;
   for (int w = 0; w < words_; ++w) shared |= row(a)[w] & row(b)[w];
-  if (shared == 0) component_.clear();
+  if (shared == 0 && !component_.empty()) {
+    // One side gets a new label. That of the node with fewer neighbours tends to be the smaller.
+    int excess = 0;
+    for (int w = 0; w < words_; ++w) excess += std::popcount(row(a)[w]) - std::popcount(row(b)[w]);
+    if (excess > 0) std::swap(a, b);
+    label(a, adding ? component_[b] : labels_++);
+  }
+  if (adding) flip();
+}
+
+void Graph::label(int node, Index component) {
+  std::fill(open_.begin(), open_.end(), ~Word{0});
+  reaches(node, -1);
+  for (const int found : found_) component_[found] = component;
 }
 
 bool Graph::can_toggle(int a, int b, Indices shared) {
@@ -55,11 +72,8 @@ bool Graph::reaches(int a, int b) {
 bool Graph::connected(int a, int b) {
   if (component_.empty()) {
     component_.assign(nodes_, -1);
-    std::fill(open_.begin(), open_.end(), ~Word{0});
     for (int root = 0; root < nodes_; ++root) {
-      if (component_[root] >= 0) continue;
-      reaches(root, -1);
-      for (const int node : found_) component_[node] = root;
+      if (component_[root] < 0) label(root, labels_++);
     }
   }
   return component_[a] == component_[b];

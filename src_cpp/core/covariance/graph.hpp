@@ -46,15 +46,17 @@ class Graph {
   [[nodiscard]] const Word* row(int a) const { return &bits_[Index{a} * words_]; }
   [[nodiscard]] bool is_clique(int a, int b, Indices shared) const;
   bool reaches(int a, int b);
+  void label(int node, Index component);
   bool connected(int a, int b);
 
   int nodes_;
   int words_;
   Index edges_ = 0;
   std::vector<Word> bits_;
-  std::vector<int> component_;  ///< Empty when out of date.
-  std::vector<Word> open_;      ///< Nodes that a search may still enter.
-  std::vector<int> found_;      ///< Nodes that it has entered.
+  std::vector<Index> component_;  ///< Empty until it is first needed.
+  Index labels_ = 0;
+  std::vector<Word> open_;  ///< Nodes that a search may still enter.
+  std::vector<int> found_;  ///< Nodes that it has entered.
 };
 
 }  // namespace bsur

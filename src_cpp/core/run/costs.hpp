@@ -22,10 +22,10 @@ class Costs {
         streamed_(problem.everything.streamed() || !latent.empty()) {}
 
   [[nodiscard]] double panel(double size) const {
-    const double per_cell = 0.9 + (0.2 * edges_ / s_);
+    const double per_cell = 1.5 + (0.2 * edges_ / s_);
     const double neighbours = effects_ / s_ * std::min(1.0, 256 / std::max(size, 1.0));
     const double per_effect =
-        350 + (0.15 * size) + (0.3 * s_) + (0.1 * neighbours * std::min(size, 256.0));
+        450 + (0.3 * size) + (1.5 * s_) + (0.1 * neighbours * std::min(size, 256.0));
     return 1e-9 * ((size * s_ * per_cell) + (effects_ * per_effect) + (100 * s_));
   }
 
@@ -65,10 +65,11 @@ class Costs {
     return 1e-9 * (20 + (2 * s_) + (pairs > 0 ? 100 + (3 * (s_ + edges_)) + (6 * pairs) : 0));
   }
 
-  [[nodiscard]] double all_pairs() const { return 1e-9 * 25 * s_ * (s_ - 1) / 2; }
+  [[nodiscard]] double all_pairs() const { return 1e-9 * (25 + (0.04 * s_)) * s_ * (s_ - 1) / 2; }
 
-  [[nodiscard]] static double graph_sweep(const GraphEffort& effort) {
-    return 1e-9 * ((60.0 * length(effort.unsettled)) + (80.0 * effort.exchanges) + 100);
+  [[nodiscard]] double graph_sweep(const GraphEffort& effort) const {
+    return 1e-9 * (1 + (s_ / 400)) *
+           ((60.0 * length(effort.unsettled)) + (300.0 * effort.exchanges) + 100 + (10 * edges_));
   }
 
   [[nodiscard]] double coefficients(const Plan& plan) const {

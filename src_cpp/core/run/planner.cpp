@@ -21,7 +21,7 @@ void choose_latent_effort(const Problem& problem, const Costs& costs, Plan& plan
   const double allowed = (cost + plan.cost) / std::max(length(efforts), 1);
   for (GapEffort& effort : efforts) {
     const double start = 1e-10 * n * problem.s() * (10 + problem.s());
-    const double step = costs.precision() + Costs::graph_sweep(effort.graph);
+    const double step = costs.precision() + costs.graph_sweep(effort.graph);
     effort.steps = std::min(effort.steps, static_cast<int>((allowed - start) / step));
     if (effort.steps > 1) cost += start + (effort.steps * step);
   }
@@ -166,7 +166,7 @@ void Planner::choose_graph_effort(const Problem& problem, const Costs& costs, co
   }
   const double allowed = share_ * plan.cost;
   effort.period = static_cast<int>(std::clamp(2 * costs.all_pairs() / allowed, 1.0, 64.0));
-  effort.sweeps = static_cast<int>(std::clamp(allowed / Costs::graph_sweep(effort), 1.0, 1e4));
+  effort.sweeps = static_cast<int>(std::clamp(allowed / costs.graph_sweep(effort), 1.0, 1e4));
   if (effort.unsettled.empty()) effort.sweeps = 1;
   plan.cost += costs.graph(effort);
 }
