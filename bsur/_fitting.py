@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from bsur._arguments import flag, integer, number, optional, wrong_type
 from bsur._data.handover import native_sampler, term_places
-from bsur._data.pseudo_rows import Condensed
 from bsur._data.predictors import require_complete
+from bsur._data.pseudo_rows import Condensed
 from bsur._data.samples import Inputs, fitted_samples
 from bsur._meta import MetaCovariates, MetaDesign
 from bsur._model import native_model

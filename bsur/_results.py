@@ -13,8 +13,8 @@ from bsur._diagnostics import ConvergenceWarning, Diagnostics, shortfall
 from bsur._findings import coefficients, contrasts, graph, selection, signals
 from bsur._findings.hyperparameters import hyperparameters
 from bsur._findings.loci import Locus, find_loci
-from bsur._findings.theta import prior_probabilities, theta_table
 from bsur._findings.networks import network_table
+from bsur._findings.theta import prior_probabilities, theta_table
 from bsur._native import core
 from bsur._plots import Plots
 from bsur._posterior import Doubles, Posterior

@@ -60,6 +60,17 @@ def test_many_fits_together_show_no_small_bias():
     np.testing.assert_allclose(np.mean(pips, axis=0), case["pip"], atol=0.0045, rtol=0)
 
 
+@pytest.mark.parametrize("prior", ["Hotspot", "BetaBernoulli"])
+@pytest.mark.parametrize("move", ["flips", "jumps", "marginal"])
+def test_moves_that_only_hard_problems_get_keep_the_posterior(probe, move, prior):
+    case = CASES[f"complete-sparse-{prior}"]
+    X, Y = np.array(case["X"]), np.array(case["Y"])
+    priors = [case[name] for name in ("nu", "slab", "tau", "eta")]
+    sizes = [*X.shape, Y.shape[1]]
+    (pip,) = probe("planned", move, 20_000, sizes, X.T, Y.T, *priors, *case["selection"].values())
+    np.testing.assert_allclose(pip, np.ravel(case["pip"], "F"), atol=0.025, rtol=0)
+
+
 def test_the_oracle_of_the_other_tests_matches_it_too():
     case = CASES["complete-sparse-BetaBernoulli"]
     oracle = Posterior(**arguments_of(case))

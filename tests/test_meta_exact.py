@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from oracles.meta import Enumeration, pattern_likelihoods
 from sampler_cases import LAYOUTS, correlated
 from scipy import stats
-from test_exact import PROBLEM, model_of
+from test_exact import PROBLEMS, arguments_of
 
 import bsur
 from bsur._meta import MetaDesign
@@ -62,9 +62,11 @@ def assert_full_bayes(fit, oracle):
     assert_allclose(fit.pip, pip, atol=0.025)
 
 
-@pytest.mark.parametrize("case", [case for case in PROBLEM["cases"] if "theta" in case])
+@pytest.mark.parametrize(
+    "case", [case for case in PROBLEMS["complete"]["cases"] if "theta" in case]
+)
 def test_the_estimate_matches_the_stored_one(case):
-    fit = bsur.fit(PROBLEM["X"], PROBLEM["Y"], **model_of(case), **RUN)
+    fit = bsur.fit(**arguments_of(PROBLEMS["complete"] | case), **RUN)
     assert_allclose(fit.theta["estimate"], case["theta"], atol=0.12)
     assert_allclose(fit.pip, case["pip"], atol=0.04)
 

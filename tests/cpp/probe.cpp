@@ -7,6 +7,8 @@
 
 #include "covariance/graph_walk.hpp"
 #include "covariance/junction_tree.hpp"
+#include "run/chain.hpp"
+#include "run/review.hpp"
 
 namespace {
 
@@ -155,14 +157,71 @@ void walk() {
   }
 }
 
+/// A plan in which one kind of move does most of the work. It is aimed badly on purpose.
+Plan plan_for(const std::string& move, const Problem& problem, Workers& workers) {
+  const int s = problem.s();
+  Plan plan;
+  plan.period = 0;
+  plan.panel = arrange(problem.gram(sequence(problem.p()), workers), 0, problem.p());
+  plan.graph = {.unsettled = {{0, 1}, {1, 2}}, .sweeps = 1, .exchanges = 2, .period = 1};
+  plan.jumps = {.partners = std::vector(s, sequence(s)),
+                .variances = Vec::Ones(s),
+                .precision_root = Mat::Identity(s, s),
+                .pairs = {{0, 1}, {0, 2}, {1, 3}}};
+  plan.scouting_period = 1;
+  RowEffort effort;
+  for (int k = 0; k < s && move == "flips"; ++k) effort.flips.emplace_back(k, 2.5);
+  if (move != "flips") {
+    effort.sweeps = move == "jumps" ? 16 : 4;
+    effort.leads = sequence(s);
+  }
+  if (move == "marginal") effort.tilt = 0.4;
+  plan.rows.assign(problem.p(), effort);
+  return plan;
+}
+
+/// In: the move, the iterations, n, p and s, X and Y by column, nu, the priors of the slab, tau and
+/// eta, and a hotspot or beta-Bernoulli prior. Out: the inclusion probabilities, by column.
+void planned() {
+  const auto move = next<std::string>();
+  const int iterations = next<int>();
+  const int n = next<int>();
+  const int p = next<int>();
+  const int s = next<int>();
+  Mat values(n, p + s);
+  for (double& value : values.reshaped()) value = next();
+  const auto pair = [] { return Hyperparameters{next(), next()}; };
+  Model model;
+  model.covariance.nu = next();
+  model.slab = pair();
+  model.covariance.tau = pair();
+  model.covariance.eta = pair();
+  std::vector<Random> random{{1, 0}};
+  SelectionPriors priors = next<std::string>() == "Hotspot"
+                               ? make_priors(Hotspot{pair(), pair()}, p, s, random)
+                               : make_priors(BetaBernoulli{next(), next()}, p, s, random);
+  Data data;
+  data.predictors.parts = {column_major(values.data(), n, p)};
+  data.responses.parts = {column_major(&values(0, p), n, s)};
+  const Tables tables(data);
+  Workers workers;
+  const Problem problem(tables, false, p, false, workers);
+  const LatentModel latent(tables, problem, workers);
+  const auto covariance = make_prior(model.covariance, tables.responses);
+  const Plan plan = plan_for(move, problem, workers);
+  const Panel panel(plan.panel, problem.gram(plan.panel.predictors, workers));
+  Chain chain(problem, latent, model, *covariance, std::move(priors.front()), random.front(), 0);
+  chain.advance({problem, latent, plan, panel, 0, 1, 50, workers});
+  chain.advance({problem, latent, plan, panel, 1, 1, iterations, workers});
+  std::cout << Review({&*chain.record}).inclusion.mean.transpose();
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
-  const std::map<std::string, void (*)()> commands{{"draw", draw},
-                                                   {"log_gamma", log_gammas},
-                                                   {"toggle", toggle},
-                                                   {"trees", trees},
-                                                   {"walk", walk}};
+  const std::map<std::string, void (*)()> commands{{"draw", draw},     {"log_gamma", log_gammas},
+                                                   {"toggle", toggle}, {"trees", trees},
+                                                   {"walk", walk},     {"planned", planned}};
   if (count != 2) return 2;
   std::ios::sync_with_stdio(false);
   std::cin.tie(nullptr);
