@@ -14,6 +14,7 @@ inline MetaCovariates describe_meta(const std::vector<Flat<double>>& values, Met
                                     const Array<double>& fixed_prob, bool hotspots,
                                     std::optional<Hyperparameters> pi) {
   std::vector<std::vector<double>> columns;
+  columns.reserve(values.size());
   for (const Flat<double>& column : values) columns.push_back(to_vector(column));
   return {std::move(columns),
           method,

@@ -100,7 +100,8 @@ void Decomposable::update_graph(const ResidualProducts& products, const GraphEff
   if (!prior_.learned) return;
   score_.use({&products, &tau_});
   GraphWalk walk(graph_, score_, prior_.eta, random);
-  if (++updates_ <= 32 && std::has_single_bit(updates_)) closest_.assign(graph_.nodes(), {});
+  ++updates_;
+  if (updates_ <= 32 && std::has_single_bit(updates_)) closest_.assign(graph_.nodes(), {});
   const auto visit = [&](int a, int b) {
     tally.sum[pair_index(a, b)] += walk.update_pair(a, b);
     tally.visits[pair_index(a, b)] += 1;

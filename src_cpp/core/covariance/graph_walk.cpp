@@ -65,15 +65,16 @@ void GraphWalk::regrow(int node, std::vector<int>& candidates) {
     for (const int other : others) graph_.toggle(node, other);
   };
   choices_.clear();
-  for (auto other = candidates.rbegin(); other != candidates.rend(); ++other) {
-    if (!graph_.has(node, *other)) continue;
-    graph_.common(node, *other, shared_);
-    if (!graph_.can_toggle(node, *other, shared_)) {  // This order could not have grown the graph.
+  for (int i = length(candidates) - 1; i >= 0; --i) {
+    const int other = candidates[i];
+    if (!graph_.has(node, other)) continue;
+    graph_.common(node, other, shared_);
+    if (!graph_.can_toggle(node, other, shared_)) {  // This order could not have grown the graph.
       toggle_all(choices_);
       return;
     }
-    graph_.toggle(node, *other);
-    choices_.push_back(*other);
+    graph_.toggle(node, other);
+    choices_.push_back(other);
   }
   double log_ratio = 0;
   grown_.clear();

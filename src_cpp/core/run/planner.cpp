@@ -3,8 +3,9 @@
 namespace bsur {
 namespace {
 
-/// The latent terms get about as much time as all else.
-void choose_latent_effort(const Problem& problem, const Costs& costs, Plan& plan) {
+/// Gaps get a third of the time. Other latent terms tend to be what mixes slowest, and get two.
+void choose_latent_effort(const Problem& problem, const LatentModel& latent, const Costs& costs,
+                          Plan& plan) {
   double cost = costs.latent(plan);
   const auto n = static_cast<double>(problem.design.samples());
   std::vector<GapEffort>& efforts = plan.latent.gaps;
@@ -26,7 +27,11 @@ void choose_latent_effort(const Problem& problem, const Costs& costs, Plan& plan
     if (effort.steps > 1) cost += start + (effort.steps * step);
   }
   std::erase_if(efforts, [](const GapEffort& effort) { return effort.steps <= 1; });
-  plan.latent.period = static_cast<int>(std::clamp(2 * cost / plan.cost, 1.0, 32.0));
+  const bool gaps_only =
+      latent.specific.size() == 0 &&
+      std::ranges::all_of(latent.uses, [](const Use& use) { return use.kind == Use::gaps; });
+  plan.latent.period =
+      static_cast<int>(std::clamp((gaps_only ? 2 : 0.5) * cost / plan.cost, 1.0, 32.0));
   plan.cost += cost / plan.latent.period;
 }
 
@@ -54,7 +59,7 @@ Plan Planner::next(const Problem& problem, const LatentModel& latent, const Plan
   }
   plan.cost += costs.coefficients(plan);
   if (covariance_.heeds_effort()) choose_graph_effort(problem, costs, last, review, plan);
-  if (!latent.empty()) choose_latent_effort(problem, costs, plan);
+  if (!latent.empty()) choose_latent_effort(problem, latent, costs, plan);
   return plan;
 }
 
@@ -115,7 +120,8 @@ Mat Planner::choose_panel(const Problem& problem, const Costs& costs, Workers& w
     const double outside = (std::max(total - inside, 0.0) + 1e-9);
     const double ideal = std::sqrt(inside * costs.everything() / (outside * each));
     const double longest = 4 + (2 * costs.everything() / each);
-    const int period = size == p ? 0 : static_cast<int>(std::clamp(ideal, 1.0, longest) + 0.5);
+    const int period =
+        size == p ? 0 : static_cast<int>(std::lround(std::clamp(ideal, 1.0, longest)));
     const double product =
         size == p ? total * each
                   : (inside + (outside * period)) * (each + (costs.everything() / period));

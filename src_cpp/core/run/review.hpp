@@ -9,7 +9,7 @@ namespace bsur {
 using Records = std::vector<const Record*>;
 
 struct Review {
-  explicit Review(Records records);
+  explicit Review(Records all);
 
   /// The largest Monte Carlo error of a probability.
   [[nodiscard]] double error() const { return std::max(inclusion_error, edge_error); }
