@@ -27,7 +27,7 @@ void Line::select_column(const Block& block, int response, const Effects& effect
   }
   context.random.shuffle(movers_);  // An order that followed the places would depend on the state.
   for (const int place : movers_) relocate(place, context, estimates);
-  sweep(context, estimates);
+  sweep(block_.size(), context, estimates);
 }
 
 const Effects& Line::update_alone(const Block& block, int response, const Effects& effects,
@@ -37,6 +37,29 @@ const Effects& Line::update_alone(const Block& block, int response, const Effect
   select_column(block, response, effects, context, unused_estimates_.data());
   draw(context);
   return drawn_;
+}
+
+const Effects& Line::propose(const Block& block, int free, const Effects& effects,
+                             const Vec& scores, const Context& context) {
+  along_row_ = false;
+  fixed_ = 0;
+  sum_.clear();
+  sum_.add(scores.data(), context.precision(0, 0));
+  begin(block, context.precision(0, 0), effects, context);
+  relocate_any(free, context);
+  sweep(free, context, unused_estimates_.data());
+  relocate_any(free, context);
+  draw_values(context);
+  return drawn_;
+}
+
+void Line::relocate_any(int free, const Context& context) {
+  movers_.clear();
+  for (int slot = 0; slot < regression_.size(); ++slot) {
+    if (regression_.place(slot) < free) movers_.push_back(regression_.place(slot));
+  }
+  if (movers_.empty()) return;
+  relocate(movers_[context.random.below(length(movers_))], context, unused_estimates_.data());
 }
 
 void Line::update_column(BlockState& state, int response, const Context& context,
@@ -78,7 +101,7 @@ void Line::update_row(BlockState& state, int place, int sweeps, const Context& c
   begin(precision.as_block(), state.block().squares[place], drawn_, context);
 
   for (int i = 0; i < sweeps; ++i) {
-    sweep(context, unused_estimates_.data());
+    sweep(block_.size(), context, unused_estimates_.data());
     if (const int size = regression_.size(); size > 0 && context.random.uniform() < 0.5) {
       relocate(regression_.place(context.random.below(size)), context, unused_estimates_.data());
     }
@@ -94,6 +117,10 @@ void Line::update_row(BlockState& state, int place, int sweeps, const Context& c
 /// `sum_` holds the gradient of the log likelihood at the line's present effects.
 void Line::begin(const Block& line, double weight, const Effects& effects, const Context& context) {
   block_ = line;
+  wide_.clear();
+  for (int place = 0; context.slab.has_wide() && place < line.size(); ++place) {
+    if (context.slab.is_wide(cell(place).predictor)) wide_.push_back(place);
+  }
   for (const Effect& effect : effects)
     sum_.add(line.gram_column(effect.row), weight * effect.value);
   sum_.write(regression_.scores(), line.size());
@@ -102,7 +129,7 @@ void Line::begin(const Block& line, double weight, const Effects& effects, const
   fetch_odds(context);
 }
 
-/// The odds are those of entering through component 0. Predictors that do not vary are barred.
+/// The odds are those of entering through a cell's entry component. Constant predictors are barred.
 void Line::fetch_odds(const Context& context) {
   float* const odds = log_odds_.data();
   if (along_row_) {
@@ -115,6 +142,11 @@ void Line::fetch_odds(const Context& context) {
   const int size = block_.size();
 #pragma omp simd
   for (int j = 0; j < size; ++j) odds[j] = squares[j] > 0 ? odds[j] + share : -certain;
+  for (const int place : wide_) odds[place] -= share;
+}
+
+int Line::entry_component(int place, const Context& context) const {
+  return context.slab.is_wide(cell(place).predictor) ? Slab::wide_component : 0;
 }
 
 void Line::add(int place, int component, const Context& context) {
@@ -133,6 +165,7 @@ void Line::remove(int place) {
 /// Redraws the position of one effect within its group.
 void Line::relocate(int place, const Context& context, double* estimates) {
   if (log_odds_[place] >= certain) return;
+  if (!along_row_ && component_[place] == Slab::wide_component) return;
   const bool linked = along_row_ || context.prior.links_predictors();
   if (linked) {
     context.prior.flip(cell(place));
@@ -146,12 +179,13 @@ void Line::relocate(int place, const Context& context, double* estimates) {
   double* const informations = informations_.data();
   double* const log_weights = values_.data();
   regression_.without(slot_[place], group, scores, informations);
-  for (int slot = 0; slot < regression_.size(); ++slot) {
-    const int taken = regression_.place(slot) - group.begin;
-    if (taken < 0 || taken >= group.size || slot == slot_[place]) continue;
-    scores[taken] = 0;
-    informations[taken] = std::numeric_limits<double>::infinity();
-  }
+  const auto bar = [&](int other) {
+    if (other < group.begin || other >= group.end() || other == place) return;
+    scores[other - group.begin] = 0;
+    informations[other - group.begin] = std::numeric_limits<double>::infinity();
+  };
+  for (int slot = 0; slot < regression_.size(); ++slot) bar(regression_.place(slot));
+  if (!along_row_) std::ranges::for_each(wide_, bar);
   float* const own = probabilities_.data();
   float* const weights = weights_.data();
 #pragma omp simd
@@ -193,10 +227,13 @@ void Line::relocate(int place, const Context& context, double* estimates) {
   if (linked) fetch_odds(context);
 }
 
-double Line::probability_of_staying(int place, const Context& context) const {
-  if (component_[place] != 0) return 1;
-  const Regression::Evidence evidence = regression_.evidence(slot_[place]);
-  const double variance = context.slab.variance(0);
+double Line::probability_in(int place, const Context& context) const {
+  const bool included = slot_[place] >= 0;
+  const int entry = entry_component(place, context);
+  if (included && component_[place] != entry) return 1;
+  const Regression::Evidence evidence =
+      included ? regression_.evidence(slot_[place]) : regression_.evidence_outside(place);
+  const double variance = context.slab.variance(entry);
   const double spread = 1 + (variance * std::max(evidence.information, 0.0));
   const double exponent =
       log_odds_[place] + (0.5 * variance * evidence.score * evidence.score / spread);
@@ -205,34 +242,40 @@ double Line::probability_of_staying(int place, const Context& context) const {
 
 bool Line::try_toggle(int place, const Context& context) {
   const bool included = slot_[place] >= 0;
-  const double used = log_odds_[place] - context.slab.log_entry_share();
+  const int entry = entry_component(place, context);
+  const double used = log_odds_[place] - (entry == 0 ? context.slab.log_entry_share() : 0);
   const Cell flipped = cell(place);
   if (!context.prior.try_flips({&flipped, 1}, included ? used : -used, context.random))
     return false;
   if (included) {
     remove(place);
   } else {
-    add(place, 0, context);
+    add(place, entry, context);
   }
   if (along_row_ || context.prior.links_predictors()) fetch_odds(context);
   return true;
 }
 
-/// Visits every cell in turn, but spends one uniform per run of cells or change, not per cell.
-void Line::sweep(const Context& context, double* estimates) {
+/// Visits the first `size` cells in turn, with one uniform per run of cells or change, not per
+/// cell.
+void Line::sweep(int size, const Context& context, double* estimates) {
   constexpr int run = 4 * lanes;
   float* const in = probabilities_.data();
   float* const change = weights_.data();
-  for (int first = 0; first < block_.size();) {
-    const int count = std::min(run, block_.size() - first);
+  for (int first = 0; first < size;) {
+    const int count = std::min(run, size - first);
     inclusion_probabilities({regression_.scores() + first, regression_.informations() + first,
                              &log_odds_[first], context.slab.variance(0), count},
                             in);
+    for (const int place : wide_) {
+      if (place < first || place >= first + count) continue;
+      in[place - first] = static_cast<float>(probability_in(place, context));
+    }
     std::copy_n(in, count, change);
     for (int slot = 0; slot < regression_.size(); ++slot) {
       const int at = regression_.place(slot) - first;
       if (at < 0 || at >= count) continue;
-      const double stay = probability_of_staying(first + at, context);
+      const double stay = probability_in(first + at, context);
       in[at] = static_cast<float>(stay);
       change[at] = static_cast<float>(1 - stay);
     }
@@ -257,15 +300,19 @@ void Line::sweep(const Context& context, double* estimates) {
   }
 }
 
-void Line::draw(const Context& context) {
+void Line::draw_values(const Context& context) {
   drawn_.clear();
   if (regression_.size() > 0) regression_.draw(context.random, values_.data());
   for (int slot = 0; slot < regression_.size(); ++slot) {
     const int place = regression_.place(slot);
     drawn_.push_back({place, cell(place).response, component_[place], values_[slot]});
-    context.slab.draw_component(drawn_.back(), context.random);
     slot_[place] = -1;
   }
+}
+
+void Line::draw(const Context& context) {
+  draw_values(context);
+  for (Effect& effect : drawn_) context.slab.draw_component(effect, context.random);
 }
 
 }  // namespace bsur

@@ -21,6 +21,12 @@ class Line {
   const Effects& update_alone(const Block& block, int response, const Effects& effects,
                               const Vec& scores, const Context& context);
 
+  /// A proposal for a likelihood that is only nearly normal: in a block whose order is reversed
+  /// half of the time, it is reversible for the normal one. Only the first `free` cells, which form
+  /// one group, can enter or leave, and effects keep their components.
+  const Effects& propose(const Block& block, int free, const Effects& effects, const Vec& scores,
+                         const Context& context);
+
   /// Redraws the row's cells and the prior's parameters for it `sweeps` times, then its
   /// coefficients.
   void update_row(BlockState& state, int place, int sweeps, const Context& context);
@@ -33,9 +39,12 @@ class Line {
   void add(int place, int component, const Context& context);
   void remove(int place);
   void relocate(int place, const Context& context, double* estimates);
-  void sweep(const Context& context, double* estimates);
-  [[nodiscard]] double probability_of_staying(int place, const Context& context) const;
+  void relocate_any(int free, const Context& context);
+  void sweep(int size, const Context& context, double* estimates);
+  [[nodiscard]] int entry_component(int place, const Context& context) const;
+  [[nodiscard]] double probability_in(int place, const Context& context) const;
   bool try_toggle(int place, const Context& context);
+  void draw_values(const Context& context);
   void draw(const Context& context);
 
   [[nodiscard]] Cell cell(int place) const {
@@ -48,6 +57,7 @@ class Line {
   Regression regression_;
   std::vector<int> slot_;       ///< By place; -1 for an excluded cell.
   std::vector<int> component_;  ///< By place.
+  std::vector<int> wide_;       ///< The places whose effects have the wide component.
   Buffer<float> log_odds_;
 
   Combination sum_;

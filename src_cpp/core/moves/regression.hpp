@@ -41,6 +41,11 @@ class Regression {
     return {mean(slot) / variance(slot), (1 / variance(slot)) - prior_precision_[slot]};
   }
 
+  /// For an excluded predictor.
+  [[nodiscard]] Evidence evidence_outside(int place) const {
+    return {scores_[place], informations_[place]};
+  }
+
   /// Scores and informations of a range of predictors, were `slot` removed.
   void without(int slot, Range range, double* scores, double* informations) const;
 

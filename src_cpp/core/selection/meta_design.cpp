@@ -44,14 +44,14 @@ MetaDesign::MetaDesign(const MetaCovariates& spec, int p, int s)
   read_values(spec);
   choose_prior(spec);
 
-  const auto given = std::ssize(spec.theta);
-  if (spec.method != MetaMethod::fixed) {
-    require(given == 0, "theta cannot be both given and estimated");
-    return;
-  }
+  const bool fixed = spec.method == MetaMethod::fixed;
+  require(fixed || spec.theta.empty(), "theta cannot be both given and estimated");
+  const std::vector<double>& start = fixed ? spec.theta : spec.theta_start;
+  if (!fixed && start.empty()) return;
+  const auto given = std::ssize(start);
   require(given == dimension(), "theta has ", given, " entries where the prior has ", dimension(),
           ": ", intercepts_, " for the intercept and ", slopes(), " for the meta-covariates");
-  const Eigen::Map<const Vec> theta(spec.theta.data(), given);
+  const Eigen::Map<const Vec> theta(start.data(), given);
   require((theta.array().abs() <= largest_meta_value).all(), "theta must be finite, below 1e100");
   start_ = to_given_.triangularView<Eigen::Upper>().solve(theta);
 }

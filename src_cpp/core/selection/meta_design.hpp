@@ -65,7 +65,7 @@ class MetaDesign {
   }
   [[nodiscard]] const Mat& prior_precision() const { return prior_precision_; }
 
-  /// The given theta if it is fixed, and otherwise a sparse prior that ignores the values.
+  /// The given theta or start, and otherwise a sparse prior that ignores the values.
   [[nodiscard]] const Vec& start() const { return start_; }
 
   /// The upper triangular map from theta to the units of the given values.
