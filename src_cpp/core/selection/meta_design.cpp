@@ -44,14 +44,14 @@ MetaDesign::MetaDesign(const MetaCovariates& spec, int p, int s)
   read_values(spec);
   choose_prior(spec);
 
-  const bool fixed = spec.method == MetaMethod::fixed;
-  require(fixed || spec.theta.empty(), "theta cannot be both given and estimated");
-  const std::vector<double>& start = fixed ? spec.theta : spec.theta_start;
-  if (!fixed && start.empty()) return;
-  const auto given = std::ssize(start);
+  const auto given = std::ssize(spec.theta);
+  if (spec.method != MetaMethod::fixed) {
+    require(given == 0, "theta cannot be both given and estimated");
+    return;
+  }
   require(given == dimension(), "theta has ", given, " entries where the prior has ", dimension(),
           ": ", intercepts_, " for the intercept and ", slopes(), " for the meta-covariates");
-  const Eigen::Map<const Vec> theta(start.data(), given);
+  const Eigen::Map<const Vec> theta(spec.theta.data(), given);
   require((theta.array().abs() <= largest_meta_value).all(), "theta must be finite, below 1e100");
   start_ = to_given_.triangularView<Eigen::Upper>().solve(theta);
 }
@@ -98,7 +98,25 @@ void MetaDesign::read_values(const MetaCovariates& spec) {
   }
 }
 
+void MetaDesign::read_prior(const MetaCovariates& spec) {
+  const Index size = dimension();
+  require(!spec.theta_sd, "theta_sd cannot be combined with theta_mean and theta_precision");
+  require(std::ssize(spec.theta_mean) == size && std::ssize(spec.theta_precision) == size * size,
+          "theta_mean needs ", size, " entries, and theta_precision ", size, " x ", size);
+  const Vec mean = Eigen::Map<const Vec>(spec.theta_mean.data(), size);
+  const Mat precision = Eigen::Map<const Mat>(spec.theta_precision.data(), size, size);
+  require(mean.allFinite() && precision.allFinite() && precision.isApprox(precision.transpose()) &&
+              Eigen::LLT<Mat>(precision).info() == Eigen::Success,
+          "theta_mean must be finite, and theta_precision symmetric and positive definite");
+  start_ = prior_mean_ = to_given_.triangularView<Eigen::Upper>().solve(mean);
+  prior_precision_ = to_given_.transpose() * Mat(precision * to_given_);
+}
+
 void MetaDesign::choose_prior(const MetaCovariates& spec) {
+  if (!spec.theta_mean.empty() || !spec.theta_precision.empty()) {
+    read_prior(spec);
+    return;
+  }
   start_.setZero(dimension());
   start_.head(intercepts_).setConstant(-std::log(default_odds_against(p_)));
   if (spec.theta_sd) {

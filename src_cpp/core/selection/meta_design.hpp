@@ -65,7 +65,7 @@ class MetaDesign {
   }
   [[nodiscard]] const Mat& prior_precision() const { return prior_precision_; }
 
-  /// The given theta or start, and otherwise a sparse prior that ignores the values.
+  /// The given theta or prior mean, and otherwise a sparse prior that ignores the values.
   [[nodiscard]] const Vec& start() const { return start_; }
 
   /// The upper triangular map from theta to the units of the given values.
@@ -74,6 +74,7 @@ class MetaDesign {
  private:
   void read_fixed(const std::vector<double>& given);
   void read_values(const MetaCovariates& spec);
+  void read_prior(const MetaCovariates& spec);
   void choose_prior(const MetaCovariates& spec);
   [[nodiscard]] auto values(int slope, int column) const {
     return values_[slope].col(values_[slope].cols() == 1 ? 0 : column);

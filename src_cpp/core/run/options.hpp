@@ -1,0 +1,11 @@
+// Refusing settings and stopping rules that cannot be used.
+#pragma once
+
+#include "bsur/sampler.hpp"
+
+namespace bsur {
+
+void check(const Settings& settings);
+void check(const Run& run);
+
+}  // namespace bsur
