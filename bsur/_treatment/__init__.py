@@ -1,0 +1,1 @@
+"""Treatment effects among many controls, by confounder importance learning."""
