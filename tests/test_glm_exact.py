@@ -42,7 +42,7 @@ def average(models, log_weights, means, squares):
     return weights @ np.array(models), mean, np.sqrt(weights @ squares - mean**2)
 
 
-def glm_posterior(X, y, family, offset):
+def glm_posterior(X, y, family, offset, slab=SLAB):
     """Inclusion probabilities, means and standard deviations, from a grid about each mode."""
     if family == "binomial":
         baseline = offset - offset.mean() + special.logit(y.mean())
@@ -56,14 +56,17 @@ def glm_posterior(X, y, family, offset):
             b = np.atleast_2d(b)
             eta = baseline + b @ Z.T
             cumulant = np.logaddexp(0, eta) if family == "binomial" else np.exp(eta)
-            value = (y * eta - cumulant).sum(1) + stats.norm.logpdf(b[:, :wide], 0, WIDE**0.5).sum(1)
+            value = (y * eta - cumulant).sum(1)
+            value += stats.norm.logpdf(b[:, :wide], 0, [2.5, WIDE**0.5][:wide]).sum(1)
             if controls := b.shape[1] - wide:  # The slab's variance integrates to a t.
-                shape = np.eye(controls) * SLAB[1] / SLAB[0]
-                value += stats.multivariate_t(shape=shape, df=2 * SLAB[0]).logpdf(b[:, wide:])
+                shape = np.eye(controls) * slab[1] / slab[0]
+                value += stats.multivariate_t(shape=shape, df=2 * slab[0]).logpdf(b[:, wide:])
             return value
 
         size = Z.shape[1]
-        mode = optimize.minimize(lambda b, f=log_density: -f(b)[0], np.zeros(size), method="Powell").x
+        mode = optimize.minimize(
+            lambda b, f=log_density: -f(b)[0], np.zeros(size), method="Powell"
+        ).x
         eta = baseline + Z @ mode
         weights = special.expit(eta) * special.expit(-eta) if family == "binomial" else np.exp(eta)
         root = np.linalg.cholesky(np.linalg.inv((Z.T * weights) @ Z + np.eye(size)))
@@ -105,8 +108,9 @@ def test_binomial_and_poisson_match_quadrature(family, level, size):
 def test_a_separated_outcome_has_the_posterior_that_the_slabs_give_it():
     X = predictors(np.random.default_rng(4), 14)
     y = (X[:, 1] > 0).astype(float)
-    found = fit_glm(X, y, "binomial", draws=60_000)
-    assert_matches(found, glm_posterior(X, y, "binomial", np.zeros(14)))
+    slab = (30.0, 15.0)  # The posterior has the slab's tail, and a heavy one needs a long run.
+    found = fit_glm(X, y, "binomial", draws=60_000, spec=model(slab))
+    assert_matches(found, glm_posterior(X, y, "binomial", np.zeros(14), slab))
 
 
 def gaussian_posterior(X, Y, slab, nu, tau):

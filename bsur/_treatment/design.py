@@ -1,6 +1,6 @@
 """Aligns and codes the inputs, and puts treatments and controls on one scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from bsur._tables import Table, as_frame, as_table, require_finite
 from bsur._wording import shown, some
 
 _ROUNDING = 1e-13  # A column whose spread is below this share of its size is constant.
+_LEFT_OVER = 1e-6  # The same for what the covariates leave of a column.
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,17 @@ def read_design(given: dict[str, object], align: object) -> Design:
         units=units,
         treatment_of=treatment_of,
     )
+
+
+def beyond_covariates(design: Design) -> Design:
+    """Standardises what the covariates leave of each column, since that is what shows an effect."""
+    if design.covariates.size == 0:
+        return design
+    left, values, _ = np.linalg.svd(design.covariates, full_matrices=False)
+    basis = left[:, values > 1e-9 * values[0]]
+    d, d_spread = standardized(design.d - basis @ (basis.T @ design.d))
+    x, x_spread = standardized(design.x - basis @ (basis.T @ design.x))
+    return replace(design, d=d, x=x * (x_spread > _LEFT_OVER), units=design.units * d_spread)
 
 
 def standardized(columns: Doubles) -> tuple[Doubles, Doubles]:

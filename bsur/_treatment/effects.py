@@ -71,8 +71,13 @@ class TreatmentEffects:
     def theta(self) -> pd.DataFrame:
         """The prior's intercept and its slope for each treatment: estimate and std_error."""
         theta = self._found["estimated"]["theta"]
-        columns = {"estimate": theta["estimate"], "std_error": theta["covariance"].diagonal() ** 0.5}
-        return pd.DataFrame(columns, pd.Index(["intercept", *self._treatments], tupleize_cols=False))
+        columns = {
+            "estimate": theta["estimate"],
+            "std_error": theta["covariance"].diagonal() ** 0.5,
+        }
+        return pd.DataFrame(
+            columns, pd.Index(["intercept", *self._treatments], tupleize_cols=False)
+        )
 
     @cached_property
     def association(self) -> pd.DataFrame:

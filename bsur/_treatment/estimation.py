@@ -8,14 +8,14 @@ from bsur._arguments import choice, integer, number
 from bsur._diagnostics import ConvergenceWarning
 from bsur._running import RunOptions
 from bsur._tables import TableLike
-from bsur._treatment.design import read_design
+from bsur._treatment.design import beyond_covariates, read_design
 from bsur._treatment.effects import TreatmentEffects
 from bsur._treatment.identification import (
     require_no_separation,
     require_own_variation,
     warn_if_separated,
 )
-from bsur._treatment.prior import ConfounderPrior
+from bsur._treatment.prior import CONFOUNDER_ODDS, ConfounderPrior, checked_odds
 from bsur._treatment.sampling import Effort, sample_outcomes
 from bsur._wording import warn
 
@@ -35,6 +35,7 @@ def treatment_effects(
     interactions: TableLike | None = None,
     offset: TableLike | None = None,
     effect_sd: float | None = None,
+    confounder_odds: tuple[float, float] = CONFOUNDER_ODDS,
     chains: int = 4,
     draws: int | None = None,
     tolerance: float | None = None,
@@ -57,6 +58,8 @@ def treatment_effects(
         offset: Added to the linear predictor, such as the logarithm of an exposure.
         effect_sd: The prior standard deviation of an effect per standard deviation of its
             treatment. None is 1 standard deviation of a Gaussian outcome, or 0.7 on the link.
+        confounder_odds: The prior mean and standard deviation of the log odds of including the
+            control that predicts a treatment best.
         chains: The number of chains.
         draws: Draws per chain; None to run until the Monte Carlo error is within `tolerance`.
         tolerance: The largest Monte Carlo error allowed in an inclusion probability.
@@ -73,6 +76,7 @@ def treatment_effects(
     effect_sd = _EFFECT_SD[family] if effect_sd is None else number("effect_sd", effect_sd)
     if not 1e-3 <= effect_sd <= 1e3:
         raise ValueError(f"effect_sd must be from 0.001 to 1000, not {effect_sd}")
+    odds = checked_odds(confounder_odds)
     seed = secrets.randbits(32) if seed is None else integer("seed", seed, range(2**64))
     options = RunOptions.checked(draws, tolerance, None, cores, False)
     effort = Effort(seed, integer("chains", chains), options)
@@ -85,8 +89,9 @@ def treatment_effects(
     elif design.offset is not None:
         design = replace(design, y=design.y - design.offset[:, None])
 
+    design = beyond_covariates(design)
     prior = ConfounderPrior.learn(design, effort)
-    found = sample_outcomes(design, family, effect_sd, prior.native(), effort)
+    found = sample_outcomes(design, family, effect_sd, prior.native(odds), effort)
     if family == "binomial":
         warn_if_separated(design, found["coef"][:, 0])
     if not found["converged"]:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from bsur._arguments import pair
 from bsur._native import core
 from bsur._posterior import Doubles
 from bsur._treatment.design import Design
@@ -15,11 +16,22 @@ _UPPER = 0.95
 _TREATMENT_PROBABILITY = 0.5
 
 # The prior on theta makes two kinds of log odds independent: those of a control that predicts no
-# treatment, and those of the one that predicts a treatment best. It leans towards confounding. Weak
-# data cannot tell a confounder from an instrument, and dropping the first biases the effect while
-# keeping the second only widens its interval.
+# treatment, and those of the one that predicts a treatment best.
 _UNRELATED_SD = 2.0
-_RELATED_MEAN, _RELATED_SD = 3.0, 1.5
+
+# The latter lean towards confounding. Weak data cannot tell a confounder from an instrument, and
+# dropping the first biases the effect while keeping the second only widens its interval.
+CONFOUNDER_ODDS = (3.0, 1.5)
+
+
+def checked_odds(given: object) -> tuple[float, float]:
+    mean, sd = pair("confounder_odds", given)
+    if not (abs(mean) <= 20 and 1e-3 <= sd <= 100):
+        raise ValueError(
+            "confounder_odds must be a mean from -20 to 20 and a standard deviation from 0.001 to "
+            f"100, not {mean} and {sd}"
+        )
+    return mean, sd
 
 
 @dataclass(frozen=True)
@@ -49,13 +61,13 @@ class ConfounderPrior:
         expit = (1 + np.tanh((theta[0] + association @ theta[1:]) / 2)) / 2
         return np.asarray(self.lower + (_UPPER - self.lower) * expit)
 
-    def native(self) -> "core.MetaCovariates":
-        """For the effects and then the controls."""
+    def native(self, odds: tuple[float, float]) -> "core.MetaCovariates":
+        """For the effects and then the controls, with this mean and sd for the related log odds."""
         controls, treatments = self.association.shape
         to_log_odds = np.eye(1 + treatments)
         to_log_odds[:, 0] = 1
-        mean = np.repeat([-np.log(controls + 1), _RELATED_MEAN], [1, treatments])
-        root = to_log_odds / np.repeat([_UNRELATED_SD, _RELATED_SD], [1, treatments])[:, None]
+        mean = np.repeat([-np.log(controls + 1), odds[0]], [1, treatments])
+        root = to_log_odds / np.repeat([_UNRELATED_SD, odds[1]], [1, treatments])[:, None]
         return core.MetaCovariates(
             [np.r_[np.zeros(self.effects), column] for column in self.association.T],
             lower=self.lower,

@@ -1,6 +1,6 @@
 """The core's runs: a short one for each treatment, and the one for the outcomes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -11,12 +11,15 @@ from bsur._posterior import Doubles
 from bsur._running import RunOptions, run
 from bsur._treatment.design import Design
 
-# The inverse gamma prior on the variance of a control's standardised effect. Whatever a slab shrinks
-# off a confounder goes to the treatment, so this one stays wider than the default of `fit`.
+# The inverse gamma prior on the variance of a control's standardised effect. Whatever a slab
+# shrinks off a confounder goes to the treatment, so this one stays wider than the default of `fit`.
 _CONTROL_SLAB = (3.0, 1.5)
 
-# Associations only shape a prior, so a rough estimate serves.
-_PILOT_CHAINS, _PILOT_TUNE, _PILOT_DRAWS = 4, 40, 100
+# Associations only shape a prior, so a rough estimate serves. A long run follows a short one only
+# if that leaves a larger error in an inclusion probability. Each is (warm-up, draws) per chain.
+_PILOTS = ((40, 100), (None, 1500))
+_PILOT_CHAINS = 4
+_PILOT_ERROR = 0.08
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,15 @@ class Effort:
 def sample_treatment(design: Design, effect: int, effort: Effort) -> dict[str, Any]:
     """The linear regression of one effect's column on the controls."""
     model = core.Model(core.BetaBernoulli(None, None, True), _covariance(1), None, True)
-    sampler = core.Sampler(
-        _table([design.x]),
-        _table([design.d[:, [effect]]], design.effects[[effect]]),
-        _table([design.covariates]),
-        [],
-        model,
-        core.Settings(effort.seed, _PILOT_CHAINS, _PILOT_TUNE, None, core.Layout()),
-    )
-    return _finished(sampler, RunOptions(_PILOT_DRAWS, None, None, effort.options.cores, False))
+    response = _table([design.d[:, [effect]]], design.effects[[effect]])
+    data = _table([design.x]), response, _table([design.covariates])
+    for tune, draws in _PILOTS:
+        settings = core.Settings(effort.seed, _PILOT_CHAINS, tune, None, core.Layout())
+        options = replace(effort.options, draws=draws, tolerance=None)
+        found = _finished(core.Sampler(*data, [], model, settings), options)
+        if found["pip"]["mcse"].max() <= _PILOT_ERROR:
+            break
+    return found
 
 
 def sample_outcomes(

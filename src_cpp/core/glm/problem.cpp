@@ -18,7 +18,11 @@ GlmProblem::GlmProblem(const Tables& tables, const Likelihood& likelihood, const
     columns.col(j) = design.column(j);
     scales[j] = design.scale(j);
   }
-  columns.rightCols(terms()) = std::sqrt(tables.samples.count) * covariates.basis;
+  // The terms share the wide slab, so their columns are scaled to give them a prior of their own.
+  constexpr double term_sd = 2.5;
+  const double wide_variance = positive("the wide slab's variance", model.wide.variance);
+  columns.rightCols(terms()) =
+      term_sd * std::sqrt(tables.samples.count / wide_variance) * covariates.basis;
   for (int begin = wide_; begin < p() || runs_.empty(); begin += block_size) {
     runs_.push_back({begin, std::min(block_size, p() - begin)});
   }

@@ -19,7 +19,7 @@ struct Likelihood {
 };
 
 /// Fits under the model's selection prior and slabs; its covariance is not used. The intercept and
-/// the covariates, made orthogonal with a mean square of 1, have the wide slab.
+/// the covariates, made orthogonal with a mean square of 1, have N(0, 2.5^2) coefficients.
 ///
 /// The result has pip, coef, coef_sd, traces, estimated, draws.chain, draws.coef and the verdict.
 /// A run that is cancelled or runs out of time throws Cancelled.
