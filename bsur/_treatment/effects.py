@@ -100,7 +100,7 @@ class TreatmentEffects:
         """The rows of `pip` that reach `threshold` for some outcome, the most probable first."""
         largest = self.pip.to_numpy().max(axis=1)
         order = np.argsort(-largest, kind="stable")
-        return self.pip.iloc[order[largest[order] >= probability("threshold", threshold)]]
+        return self.pip.take(order[largest[order] >= probability("threshold", threshold)])
 
     def plot(self) -> "Figure":
         """Prior and posterior inclusion of the controls against association with each treatment."""

@@ -6,7 +6,7 @@ namespace {
 constexpr double wanted_acceptance = 0.5;
 constexpr double stiffness_gain = 0.1;
 
-// The bounds on the mean of the log stiffness. Even at the lower one, some steps are short.
+// The bounds on the mean of the log stiffness.
 constexpr double least_log_stiffness = -1;
 constexpr double most_log_stiffness = 10;
 
@@ -98,9 +98,14 @@ int GlmChain::lay_out(const Surrogate& surrogate, int part, double stiffness) {
   return free;
 }
 
+/// Far in a tail that the surrogate misses, only very short steps are accepted, so some always are.
+double GlmChain::draw_stiffness() {
+  const double spread = random_.below(8) == 0 ? 6 * random_.uniform() : random_.normal();
+  return std::exp(std::max(0.0, log_stiffness_ + spread));
+}
+
 bool GlmChain::step(const Surrogate& surrogate, int part, bool always_accept) {
-  const double stiffness =
-      always_accept ? 1 : std::exp(std::max(0.0, log_stiffness_ + random_.normal()));
+  const double stiffness = always_accept ? 1 : draw_stiffness();
   const int free = lay_out(surrogate, part, stiffness);
   if (length(columns_) > capacity_) line_ = Line(capacity_ = length(columns_) + (2 * lanes));
 

@@ -45,6 +45,8 @@ class GlmChain {
   /// Returns whether the proposal was accepted.
   bool step(const Surrogate& surrogate, int part, bool always_accept);
 
+  double draw_stiffness();
+
   /// Fills the members that describe the block, and returns the number of its free places.
   int lay_out(const Surrogate& surrogate, int part, double stiffness);
 
