@@ -11,6 +11,8 @@ from bsur._prediction.intervals import Prediction
 from bsur._prediction.scores import Score, compare
 from bsur._priors import MRF, Bernoulli, BetaBernoulli, Dense, Diagonal, Hotspot, Sparse
 from bsur._results import Fit
+from bsur._treatment.effects import TreatmentEffects
+from bsur._treatment.estimation import treatment_effects
 
 __version__ = "0.1.0"
 
@@ -32,9 +34,11 @@ __all__ = [
     "Score",
     "SizeCapWarning",
     "Sparse",
+    "TreatmentEffects",
     "block_l0",
     "compare",
     "fit",
     "fit_summary",
+    "treatment_effects",
     "vector_level",
 ]

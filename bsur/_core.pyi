@@ -48,6 +48,8 @@ class MetaCovariates:
         fixed_prob: NDArray[np.float64] | None = None,
         hotspots: bool = False,
         pi: _Pair = None,
+        theta_mean: NDArray[np.float64] | None = None,
+        theta_precision: NDArray[np.float64] | None = None,
     ) -> None: ...
 
 class GraphKind:
@@ -73,6 +75,9 @@ def network_covariance(
     scale: Sequence[float] | None,
 ) -> Covariance: ...
 
+class WideSlab:
+    def __init__(self, predictors: int, variance: float) -> None: ...
+
 class Model:
     def __init__(
         self,
@@ -80,6 +85,7 @@ class Model:
         covariance: Covariance,
         slab: _Pair,
         standardize: bool,
+        wide: WideSlab = ...,
     ) -> None: ...
 
 class Table:
@@ -150,4 +156,22 @@ def block_l0(
     max_size: int | None,
     seed: int,
     effort: L0Effort,
+) -> dict[str, Any]: ...
+
+class Family:
+    binomial: ClassVar[Family]
+    poisson: ClassVar[Family]
+
+def fit_glm(
+    predictors: Table,
+    response: Table,
+    covariates: Table,
+    sample_names: Sequence[bytes],
+    family: Family,
+    offset: NDArray[np.float64] | None,
+    model: Model,
+    settings: Settings,
+    draws: int | None,
+    tolerance: float | None,
+    cores: int | None,
 ) -> dict[str, Any]: ...

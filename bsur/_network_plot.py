@@ -7,6 +7,7 @@ import numpy as np
 from bsur._findings.networks import coefficient_draws, network_design
 from bsur._network import REGRESSIONS
 from bsur._posterior import Doubles, Posterior
+from bsur._pyplot import pyplot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,10 +24,6 @@ def plot_networks(posterior: Posterior) -> "Figure":
     networks = network_design(posterior).networks
     if not networks:
         raise ValueError("there is nothing to plot: the fit's Network prior has no networks")
-    try:
-        from matplotlib import pyplot
-    except ImportError as error:
-        raise ImportError("plots need matplotlib: pip install 'bsur[plot]'") from error
 
     pairs = np.triu_indices(len(posterior.labels.responses), 1)
     values = np.column_stack([network[pairs] for network in networks.values()])
@@ -38,7 +35,7 @@ def plot_networks(posterior: Posterior) -> "Figure":
     partial, joined = posterior.partial_corr[pairs], posterior.edge_prob.mean[pairs]
 
     size = (1 + 3.6 * len(networks), 6)
-    figure, axes = pyplot.subplots(
+    figure, axes = pyplot().subplots(
         2,
         len(networks),
         figsize=size,

@@ -75,3 +75,13 @@ def test_covariates_that_one_response_does_not_identify_do_not_drift(by_equation
         np.testing.assert_array_less(error[known], 0.06 * oracle.sd("fixed")[known] + 1e-9)
         # A random walk would be some hundred standard deviations away by now.
         assert np.abs(kept_draws(fit)["fixed"][:, 2, 0]).max() < 8 * np.nanstd(Y[:, 0])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_dependent_responses_are_refused_though_few_rows_are_complete(seed):
+    rng = np.random.default_rng(seed)
+    Y = rng.normal(size=(200, 15)) + rng.normal(size=(200, 1))
+    Y[rng.random(Y.shape) < 0.2] = np.nan
+    Y[:, 9] = Y[:, 1] - Y[:, 4] - Y[:, 6] / 5
+    with pytest.raises(ValueError, match=r"column 9 is a linear combination of .* 1, .* 4, .* 6"):
+        bsur.fit(None, Y, seed=seed)

@@ -12,7 +12,9 @@ inline MetaCovariates describe_meta(const std::vector<Flat<double>>& values, Met
                                     std::optional<double> theta_sd, const Array<double>& theta,
                                     bool response_intercepts, double lower, double upper,
                                     const Array<double>& fixed_prob, bool hotspots,
-                                    std::optional<Hyperparameters> pi) {
+                                    std::optional<Hyperparameters> pi,
+                                    const Array<double>& theta_mean,
+                                    const Array<double>& theta_precision) {
   std::vector<std::vector<double>> columns;
   columns.reserve(values.size());
   for (const Flat<double>& column : values) columns.push_back(to_vector(column));
@@ -25,7 +27,9 @@ inline MetaCovariates describe_meta(const std::vector<Flat<double>>& values, Met
           upper,
           to_vector(fixed_prob),
           hotspots,
-          pi};
+          pi,
+          to_vector(theta_mean),
+          to_vector(theta_precision)};
 }
 
 inline void bind_meta(py::module_& m) {
@@ -40,7 +44,7 @@ inline void bind_meta(py::module_& m) {
       .def(py::init(&describe_meta), "values"_a, "method"_a = MetaMethod::em,
            "theta_sd"_a = py::none(), "theta"_a = py::none(), "response_intercepts"_a = false,
            "lower"_a = 0.0, "upper"_a = 1.0, "fixed_prob"_a = py::none(), "hotspots"_a = false,
-           "pi"_a = py::none());
+           "pi"_a = py::none(), "theta_mean"_a = py::none(), "theta_precision"_a = py::none());
 }
 
 }  // namespace bsur::python

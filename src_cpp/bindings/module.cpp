@@ -8,6 +8,7 @@
 #include "arrays.hpp"
 #include "bsur/bsur.hpp"
 #include "bsur/levels.hpp"
+#include "glm.hpp"
 #include "l0.hpp"
 #include "meta.hpp"
 #include "network.hpp"
@@ -117,9 +118,11 @@ void bind_model(py::module_& m) {
   py::class_<Covariance>(m, "Covariance", local)
       .def(py::init<GraphKind, std::vector<std::pair<int, int>>, Number, Pair, Pair>(), "graph"_a,
            "edges"_a, "nu"_a, "tau"_a, "eta"_a);
+  py::class_<WideSlab>(m, "WideSlab", local)
+      .def(py::init<int, double>(), "predictors"_a, "variance"_a);
   py::class_<Model>(m, "Model", local)
-      .def(py::init<Selection, Covariance, Pair, bool>(), "selection"_a, "covariance"_a, "slab"_a,
-           "standardize"_a);
+      .def(py::init<Selection, Covariance, Pair, bool, WideSlab>(), "selection"_a, "covariance"_a,
+           "slab"_a, "standardize"_a, "wide"_a = WideSlab());
 }
 
 void bind_sampler(py::module_& m) {
@@ -164,4 +167,5 @@ PYBIND11_MODULE(_core, m) {
   bsur::python::bind_network(m);
   bsur::python::bind_sampler(m);
   bsur::python::bind_l0(m);
+  bsur::python::bind_glm(m);
 }

@@ -63,6 +63,37 @@ struct DependenceSearch {
     return found;
   }
 
+  /// With scattered gaps few rows are complete, so each response is also tried with as many of its
+  /// closest partners, by partial correlation, as leave enough rows.
+  void check_neighbourhoods(const Mat& products) const {
+    constexpr int most_partners = 12;
+    const int s = table.cols();
+    const Vec unit = products.diagonal().cwiseSqrt().cwiseInverse();
+    Square storage;
+    auto factor = storage.sized(s) = unit.asDiagonal() * products * unit.asDiagonal();
+    factor.diagonal().array() += 0.01;
+    cholesky(factor);
+    Mat precision = Mat::Identity(s, s);
+    for (int k = 0; k < s; ++k) {
+      solve_lower(factor, &precision(0, k));
+      solve_upper(factor, &precision(0, k), s);
+    }
+    for (int k = 0; k < s; ++k) {
+      const std::vector<int> order =
+          ranking(precision.col(k).cwiseAbs2().cwiseQuotient(precision.diagonal()));
+      std::vector<int> members;
+      Vec kept = Vec::Ones(values.rows());
+      for (const int l : order) {
+        kept(gaps[l]).setZero();
+        const auto needed = static_cast<double>(length(members) + 1 + basis.cols()) + spare_rows;
+        if (length(members) > most_partners || kept.sum() < needed) break;
+        members.push_back(l);
+      }
+      std::sort(members.begin(), members.end());
+      check(members);
+    }
+  }
+
   /// A dependence seen on the complete rows counts if it holds on all rows that its members share.
   void check(std::vector<int> members) const {
     while (length(members) > 1) {
@@ -105,6 +136,8 @@ void require_independent(const Columns& table, const Mat& values,
     }
   }
   search.check(sequence(table.cols()));
+  if (std::ranges::any_of(gaps, [](const auto& rows) { return !rows.empty(); }))
+    search.check_neighbourhoods(products);
 }
 
 }  // namespace bsur

@@ -63,8 +63,10 @@ void DoubleFlip::update(BlockState& state, int place, int response, const Contex
   if (context.prior.links_predictors() || state.effect(place, response).component != 0) return;
   context.prior.log_odds(block.predictors, response, odds_.data());
   const auto entry = static_cast<float>(context.slab.log_entry_share());
-  for (int j = 0; j < block.size(); ++j)
-    odds_[j] = block.squares[j] > 0 ? odds_[j] + entry : -certain;
+  for (int j = 0; j < block.size(); ++j) {
+    const bool open = block.squares[j] > 0 && !context.slab.is_wide(block.predictors[j]);
+    odds_[j] = open ? odds_[j] + entry : -certain;
+  }
   if (std::abs(odds_[place]) >= certain) return;
 
   const double precision = context.precision(response, response);

@@ -46,6 +46,7 @@ void PairToggle::weigh(const BlockState& state, int place,
 void PairToggle::update(BlockState& state, int place, const std::vector<std::pair<int, int>>& pairs,
                         const Context& context) {
   const int predictor = state.block().predictors[place];
+  if (context.slab.is_wide(predictor)) return;
   const int size = context.prior.row_size(predictor);
   if (pairs.empty() || (size != 0 && size != 2) || state.block().squares[place] == 0) return;
   context.prior.list_row(predictor, responses_);

@@ -118,7 +118,8 @@ double PatternJump::decide(Pattern& pattern, Random* random) const {
 
 bool PatternJump::update(BlockState& state, int place, const JumpPlan& plan, Indices leads,
                          int tries, double tilt, const Context& context) {
-  if (state.block().squares[place] == 0) return false;
+  const Block& block = state.block();
+  if (block.squares[place] == 0 || context.slab.is_wide(block.predictors[place])) return false;
   log_entry_share_ = context.slab.log_entry_share() + tilt;
   const Indices partners = plan.partners[leads[context.random.below(length(leads))]];
   const Indices responses =

@@ -8,6 +8,7 @@ void RowRelocation::update(BlockState& state, const Context& context, BlockTally
   const Block& block = state.block();
   movers_.clear();
   for (int place = 0; place < block.size(); ++place) {
+    if (context.slab.is_wide(block.predictors[place])) continue;
     if (context.prior.row_size(block.predictors[place]) > 1 && block.group(place).size > 1) {
       movers_.push_back(place);
     }
@@ -51,7 +52,8 @@ void RowRelocation::weigh_rows(const Block& block, int place, const Context& con
   }
   for (int j = 0; j < group.size; ++j) {
     const int row = group.begin + j;
-    const bool open = row == place || context.prior.row_size(block.predictors[row]) == 0;
+    const bool open = row == place || (context.prior.row_size(block.predictors[row]) == 0 &&
+                                       !context.slab.is_wide(block.predictors[row]));
     log_weights[j] = open && squares[j] > 0 ? log_weights[j] * largest / squares[j] / 2 : -certain;
   }
   relative_weights(log_weights.data(), group.size, weights_.data());

@@ -38,6 +38,13 @@ inline std::vector<int> sequence(int size, int first = 0) {
   return all;
 }
 
+/// The places of the values, largest first.
+inline std::vector<int> ranking(const Vec& values) {
+  std::vector<int> order = sequence(length(values));
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return values[a] > values[b]; });
+  return order;
+}
+
 /// A weighted sum of columns, added up in registers.
 class Combination {
  public:

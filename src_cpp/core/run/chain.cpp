@@ -209,7 +209,7 @@ Chain::Chain(const Problem& problem, const LatentModel& latent_model, const Mode
              Random stream, int index)
     : random(stream),
       prior(std::move(selection)),
-      slab(model.slab, problem.responses.freedom, random),
+      slab(model.slab, problem.responses.freedom, random, model.wide),
       covariance(
           covariance_prior.start(problem.responses.freedom, problem.responses.variances, random)),
       latent(latent_model.start(random)),

@@ -25,13 +25,6 @@ class RowPlanner {
   Vec cell_difficulty_;
 };
 
-/// The places of the values, largest first.
-inline std::vector<int> ranking(const Vec& values) {
-  std::vector<int> order = sequence(length(values));
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return values[a] > values[b]; });
-  return order;
-}
-
 /// Old evidence fades, so that what mattered in one window is not dropped in the next.
 inline void remember(Vec& memory, const Vec& fresh, double fading = 0.3) {
   memory = memory.size() == 0 ? fresh : Vec(fresh.cwiseMax(fading * memory));

@@ -4,6 +4,7 @@
 #include "numeric/require.hpp"
 #include "run/chain.hpp"
 #include "run/memory.hpp"
+#include "run/options.hpp"
 #include "run/planner.hpp"
 #include "run/report.hpp"
 
@@ -23,28 +24,6 @@ constexpr double longest_round = 4;
 
 constexpr Index most_iterations = 500'000;
 constexpr Index first_window = 12;
-
-void check(const Settings& settings) {
-  const Layout& layout = settings.layout;
-  require(settings.chains >= 1 && settings.chains <= 1024, "chains must be from 1 to 1024, not ",
-          settings.chains);
-  require(settings.tune.value_or(0) >= 0, "tune must not be negative");
-  require(settings.memory_limit.value_or(1) > 0, "memory_limit must be positive");
-  require(layout.block_size.value_or(1) >= 1 && layout.block_size.value_or(1) <= 2048,
-          "block_size must be from 1 to 2048");
-  require(
-      layout.panel_size.value_or(0) >= 0 && layout.panel_size.value_or(0) <= Planner::largest_panel,
-      "panel_size must be from 0 to ", Planner::largest_panel);
-}
-
-void check(const Run& run) {
-  require(run.draws.value_or(1) >= 1, "draws must be at least 1");
-  require(run.draws.value_or(1) <= 1'000'000'000'000, "draws must be at most 1e12");
-  require(run.tolerance.value_or(0.1) > 0 && run.tolerance.value_or(0.1) < 1,
-          "tolerance must lie between 0 and 1");
-  require(run.max_time.value_or(1) > 0, "max_time must be positive");
-  require(run.cores.value_or(1) >= 1, "cores must be at least 1");
-}
 
 }  // namespace
 
@@ -275,6 +254,9 @@ class Call {
 
   const Review& review() {
     if (!review_) review_.emplace(records());
+    require(review_->total(&Record::covariance).allFinite(),
+            "the likelihood is unbounded: on the rows where it is observed, a response is an exact "
+            "linear combination of other responses and predictors, so drop one");
     progress_.error = review_->error();
     return *review_;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bsur/data.hpp"
+#include "bsur/glm.hpp"
 #include "bsur/l0.hpp"
 #include "bsur/model.hpp"
 #include "bsur/result.hpp"

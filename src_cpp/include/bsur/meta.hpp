@@ -38,6 +38,9 @@ struct MetaCovariates {
   /// sampled or fixed, and `fixed_prob` empty.
   bool hotspots = false;
   std::optional<std::pair<double, double>> pi;  ///< Gamma, for the propensities.
+  /// Any normal prior on theta, in place of `theta_sd`. The search for theta starts at its mean.
+  std::vector<double> theta_mean{};
+  std::vector<double> theta_precision{};
 };
 
 }  // namespace bsur

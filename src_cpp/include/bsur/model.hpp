@@ -56,12 +56,19 @@ struct Covariance {
   std::optional<Network> network{};    ///< Takes the place of this prior, for any graph.
 };
 
+/// The effects of the first `predictors` predictors are N(0, variance), whatever the slab learns.
+struct WideSlab {
+  int predictors = 0;
+  double variance = 1;
+};
+
 struct Model {
   Selection selection;
   Covariance covariance;
   std::optional<Hyperparameters>
       slab;  ///< Inverse gamma, for a normal slab; empty for the mixture.
   bool standardize = true;
+  WideSlab wide{};
 };
 
 }  // namespace bsur
