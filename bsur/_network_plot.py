@@ -35,15 +35,8 @@ def plot_networks(posterior: Posterior) -> "Figure":
     partial, joined = posterior.partial_corr[pairs], posterior.edge_prob.mean[pairs]
 
     size = (1 + 3.6 * len(networks), 6)
-    figure, axes = pyplot().subplots(
-        2,
-        len(networks),
-        figsize=size,
-        sharex="col",
-        sharey="row",
-        squeeze=False,
-        layout="constrained",
-    )
+    figure: Figure = pyplot().figure(figsize=size, layout="constrained")
+    axes = figure.subplots(2, len(networks), sharex="col", sharey="row", squeeze=False)
     for name, value, (top, bottom) in zip(networks, values.T, axes.T, strict=True):
         bins = _Bins(value)
         at = bins.mean(value)
