@@ -2,10 +2,8 @@
 
 from types import ModuleType
 
+from bsur._optional import require
+
 
 def pyplot() -> ModuleType:
-    try:
-        from matplotlib import pyplot as module
-    except ImportError as error:
-        raise ImportError("plots need matplotlib: pip install 'bsur[plot]'") from error
-    return module
+    return require("matplotlib.pyplot", "plot")
