@@ -1,6 +1,7 @@
 """The thinned joint draws of a fit, kept sparse and in the data's units."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,20 +19,47 @@ class Entries(NamedTuple):
     value: NDArray[np.float64]
 
 
+class SparseDraws(NamedTuple):
+    """A matrix per draw: draw d owns the entries from start[d] to start[d + 1]."""
+
+    start: NDArray[np.int64]
+    row: NDArray[np.int32]
+    column: NDArray[np.int32]
+    value: NDArray[np.float64]
+
+    def entries(self, draws: Positions) -> Entries:
+        first, counts = self.start[draws], np.diff(self.start)[draws]
+        draw = np.repeat(np.arange(len(draws)), counts)
+        at = np.arange(len(draw)) + (first - np.cumsum(counts) + counts)[draw]
+        return Entries(draw, self.row[at], self.column[at], self.value[at])
+
+
+@dataclass(frozen=True, eq=False)
 class Draws:
     """Draws in order, chain after chain."""
 
-    def __init__(self, arrays: dict[str, Any], study: Study) -> None:
-        self._sparse = {name: arrays[name] for name in ("coef", "precision")}
-        self._predictors = len(study.labels.predictors)
-        self._responses = len(study.labels.responses)
-        self.chain: NDArray[np.int32] = arrays["chain"]
-        shape = len(self), self._responses
-        # Both are draws by responses by terms or levels.
-        self.all_fixed = study.by_name(arrays["fixed"].T.reshape(*shape, -1))
-        self.all_random: NDArray[np.float64] = arrays["random"].T.reshape(
-            *shape, sum(study.effects.values())
+    predictors: int
+    chain: NDArray[np.int32]
+    sparse_coef: SparseDraws
+    sparse_precision: SparseDraws  # The upper triangle.
+    all_fixed: NDArray[np.float64]  # Draws by responses by terms.
+    all_random: NDArray[np.float64]  # Draws by responses by levels.
+
+    @classmethod
+    def from_core(cls, arrays: dict[str, Any], study: Study) -> Self:
+        shape = len(arrays["chain"]), len(study.labels.responses)
+        coef, precision = (
+            SparseDraws(sparse["start"], sparse["row"], sparse["col"], sparse["value"])
+            for sparse in (arrays["coef"], arrays["precision"])
         )
+        # In the order that a file gives them back, so that sums over them round alike.
+        fixed = np.ascontiguousarray(study.by_name(arrays["fixed"].T.reshape(*shape, -1)))
+        random = arrays["random"].T.reshape(*shape, sum(study.effects.values()))
+        return cls(len(study.labels.predictors), arrays["chain"], coef, precision, fixed, random)
+
+    @property
+    def responses(self) -> int:
+        return int(self.all_fixed.shape[1])
 
     def __len__(self) -> int:
         return len(self.chain)
@@ -44,7 +72,7 @@ class Draws:
     def coef(self, draw: int) -> NDArray[np.float64]:
         """Predictors by responses."""
         entries = self.effects(np.array([draw]))
-        matrix = np.zeros((self._predictors, self._responses))
+        matrix = np.zeros((self.predictors, self.responses))
         matrix[entries.row, entries.column] = entries.value
         return matrix
 
@@ -65,17 +93,10 @@ class Draws:
 
     def effects(self, draws: Positions | None = None) -> Entries:
         """The included coefficients of some or all draws, predictors by responses."""
-        return self._entries("coef", self.spaced() if draws is None else draws)
+        return self.sparse_coef.entries(self.spaced() if draws is None else draws)
 
     def precisions(self, draws: Positions) -> NDArray[np.float64]:
-        draw, row, column, value = self._entries("precision", draws)
-        stack = np.zeros((len(draws), self._responses, self._responses))
+        draw, row, column, value = self.sparse_precision.entries(draws)
+        stack = np.zeros((len(draws), self.responses, self.responses))
         stack[draw, row, column] = stack[draw, column, row] = value
         return stack
-
-    def _entries(self, name: str, draws: Positions) -> Entries:
-        sparse = self._sparse[name]
-        first, counts = sparse["start"][draws], np.diff(sparse["start"])[draws]
-        draw = np.repeat(np.arange(len(draws)), counts)
-        at = np.arange(len(draw)) + (first - np.cumsum(counts) + counts)[draw]
-        return Entries(draw, sparse["row"][at], sparse["col"][at], sparse["value"][at])

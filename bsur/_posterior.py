@@ -68,7 +68,7 @@ class Posterior:
             "pip": Estimate(**result["pip"]),
             "edge_prob": Estimate(**result["edge_prob"]),
             "traces": [Trace(**trace) for trace in result["traces"]],
-            "draws": Draws(result["draws"], study),
+            "draws": Draws.from_core(result["draws"], study),
             "fixed": study.by_name(result["fixed"].T).T,
         }
         return cls(study, **result | nested)

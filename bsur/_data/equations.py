@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -56,9 +56,21 @@ class Union(NamedTuple):
     in_equation: NDArray[np.bool_]  # Columns by responses.
 
 
+class Coder(Protocol):
+    """Turns the variables of a table of covariates into numbers."""
+
+    @property
+    def variables(self) -> pd.Index: ...
+
+    @property
+    def intercept(self) -> bool: ...
+
+    def code(self, argument: str, frame: pd.DataFrame) -> pd.DataFrame: ...
+
+
 @dataclass(frozen=True)
-class _Design:
-    coder: Indicators | Formula
+class Design:
+    coder: Coder
     terms: Positions
     responses: Positions
 
@@ -67,7 +79,7 @@ class _Design:
 class Equations:
     names: pd.Index  # Of the covariates of all equations.
     responses: pd.Index
-    designs: list[_Design]
+    designs: list[Design]
 
     @classmethod
     def learn(
@@ -101,7 +113,7 @@ class Equations:
             complete = np.flatnonzero(frame[coder.variables].notna().all(axis=1))
             _code_what_can_be(coder, frame[coder.variables], np.setdiff1d(complete, used), values)
             terms = np.array([known.setdefault(name, len(known)) for name in coded], np.intp)
-            designs.append(_Design(coder, terms, np.array(members)))
+            designs.append(Design(coder, terms, np.array(members)))
             blocks.append(Block(values, terms, np.array(members)))
         names = pd.Index(list(known), tupleize_cols=False) if known else pd.RangeIndex(0)
         return cls(names, responses, designs), blocks
@@ -168,16 +180,14 @@ def _frame_of(
     return source.outline.argument, source.aligned(tables, index)
 
 
-def _code(coder: Indicators | Formula, argument: str, frame: pd.DataFrame) -> pd.DataFrame:
+def _code(coder: Coder, argument: str, frame: pd.DataFrame) -> pd.DataFrame:
     require_present(argument, frame)
     coded = coder.code(argument, frame)
     require_finite(argument, coded.to_numpy(), coded.columns, frame.index)
     return coded
 
 
-def _code_what_can_be(
-    coder: Indicators | Formula, frame: pd.DataFrame, rows: Positions, out: Doubles
-) -> None:
+def _code_what_can_be(coder: Coder, frame: pd.DataFrame, rows: Positions, out: Doubles) -> None:
     """Rows that were left out must do no harm, so those that cannot be coded are passed over."""
     if not len(rows):
         return

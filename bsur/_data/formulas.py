@@ -25,7 +25,7 @@ class Formula:
     """A right-hand side, with the levels and transforms that it learned from the fitted rows."""
 
     text: str
-    variables: pd.Index
+    rows: pd.DataFrame  # Its variables in the fitted rows, from which a saved fit learns again.
     intercept: bool
     specification: Any
 
@@ -44,7 +44,11 @@ class Formula:
         for name in variables:
             is_categorical(argument, frame[name])
         intercept = any(term.degree == 0 for term in specification.terms)
-        return cls(text, variables, intercept, specification)
+        return cls(text, frame[variables], intercept, specification)
+
+    @property
+    def variables(self) -> pd.Index:
+        return self.rows.columns
 
     def code(self, argument: str, frame: pd.DataFrame) -> pd.DataFrame:
         with _explained(argument, self.text):

@@ -19,6 +19,10 @@ class Loading(NamedTuple):
     design: Doubles | None
     novelty: Doubles  # The multiple of the effect's variance that the fitted effects leave open.
 
+    @classmethod
+    def of_levels(cls, level: Positions) -> "Loading":
+        return cls(level, None, (level < 0).astype(float))
+
     def times(self, effects: Doubles, rows: Positions) -> Doubles:
         """Effects of shape (..., levels) as (..., rows)."""
         if self.level is not None:
@@ -65,4 +69,4 @@ class Groups:
             level_codes(frame.iloc[:, j], levels)
             for j, levels in zip(columns, self.levels, strict=True)
         ]
-        return [Loading(level, None, (level < 0).astype(float)) for level in codes]
+        return list(map(Loading.of_levels, codes))

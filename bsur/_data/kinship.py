@@ -6,7 +6,7 @@ so that Z Z' = K. Another row, with kinship k to them, has the design k W Z / L.
 
 import os
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ class Kinship:
     weights: Doubles  # This and the design are of the rows in use.
     design: Doubles
     from_markers: bool
-    markers: Table | None  # The fit's X, which a pickled fit does not keep.
+    markers: Table | None  # The fit's X, which a saved fit does not keep.
 
     @classmethod
     def learn(
@@ -70,13 +70,11 @@ class Kinship:
             return Loading(None, None, np.full(len(index), typical))
         if self.markers is None:
             raise RuntimeError(
-                "a pickled or copied fit no longer holds the markers from which to compute the "
-                "kinship of new samples: predict with the original, or pass kinship as a table"
+                "a loaded, pickled or copied fit no longer holds the markers from which to compute "
+                "the kinship of new samples: give them back with bsur.load(path, X=X), predict "
+                "with the original, or pass kinship as a table"
             )
         return self._project(*_marker_kinship(self.markers.subset(self.used), x))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"markers": None}
 
     def _project(self, cross: Doubles, own: Doubles) -> Loading:
         eigenvalues = np.einsum("i,ij,ij->j", self.weights, self.design, self.design)
