@@ -6,7 +6,10 @@
 import datetime as dt
 import json
 import warnings
+from decimal import Decimal
 from pathlib import Path
+from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -56,6 +59,31 @@ FORMULAS = {
     "größe": "0 + scale(age) + cr(np.log(`dose level`), df=3) + I(age > 40)",
 }
 OWN = {"hdl": DATA[["age", "site"]], "ldl": DATA[["diet", "age"]].assign(age=DATA["age"] ** 2)}
+DAYS = pd.date_range("2021-03-26", periods=4, name="day", unit="us")
+INDEXES = [
+    pd.RangeIndex(10, 2, -2, name=("a", 1)),
+    pd.Index([5, 3, 2**63, 1], np.uint64),
+    pd.Index([0.1, np.inf, -1, 2], np.float32),
+    pd.Index([4, 3, 2, 1], "Int16"),
+    pd.Index(["1", "é", "$array", ""], name=3),
+    pd.Index(list("abcd"), object),
+    pd.Index(list("abcd"), "string"),
+    pd.Index([1, "1", 1.5, (1, ("a", None))]),
+    pd.Index([("a", 1), ("a", 2), ("b", 1), ("b", 2)], tupleize_cols=False),
+    pd.Index([Decimal("1.10"), UUID(int=5), b"\xff", dt.time(3, 4)]),
+    pd.Index([DAYS[0], pd.Period("2020Q1"), pd.Interval(0, 1), pd.Timedelta(5, "ns")]),
+    pd.Index([True, np.inf, dt.datetime(2020, 1, 2, 3, tzinfo=dt.UTC), dt.timedelta(1, 2)]),
+    pd.Index(DAYS.date),
+    DAYS,
+    DAYS.as_unit("s").tz_localize(ZoneInfo("Europe/Berlin")),
+    DAYS.tz_localize("UTC"),
+    DAYS.tz_localize(dt.timezone(dt.timedelta(hours=-3.5))),
+    DAYS - DAYS[0],
+    pd.period_range("2020-01", periods=4, freq="M"),
+    pd.interval_range(0, 4, closed="left"),
+    pd.CategoricalIndex(list("dcba"), list("edcba"), ordered=True),
+    pd.MultiIndex.from_product([["x", "y"], DAYS[:2]], names=["arm", None]),
+]
 
 
 def summary_fit(**options):
@@ -153,10 +181,11 @@ def plain(table):
 
 
 if __name__ == "__main__":
-    from bsur._saving.archive import FORMAT
+    from bsur._saving.archive import FORMAT, write
 
     warnings.simplefilter("ignore", bsur.ConvergenceWarning)
     (folder := FIXTURES / f"format{FORMAT}").mkdir(parents=True)
+    write(folder / "labels.bsur", {"labels": INDEXES})
     for name, (make, _, _) in CASES.items():
         (fit := make()).save(folder / f"{name}.bsur")
         expected = {key: plain(table) for key, table in results(name, fit).items()}

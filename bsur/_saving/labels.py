@@ -51,8 +51,8 @@ def _content(labels: pd.Index) -> dict[str, Any]:
             return {"kind": "periods", "ordinals": ordinals, "unit": period_unit(labels)}
         case pd.DatetimeIndex() | pd.TimedeltaIndex():
             zone = encode_zone(getattr(labels, "tz", None))
-            values = labels.to_numpy(None if zone is None else f"datetime64[{labels.unit}]")  # UTC.
-            return {"kind": "times", "values": values, "zone": zone, "step": labels.freqstr}
+            times = labels.to_numpy(None if zone is None else f"datetime64[{labels.unit}]")  # UTC.
+            return {"kind": "times", "values": times, "zone": zone, "step": labels.freqstr}
     if isinstance(labels.dtype, np.dtype) and labels.dtype.kind in "biuf":
         return {"kind": "numbers", "values": labels.to_numpy()}
     values = [encode_value(value) for value in labels.tolist()]
