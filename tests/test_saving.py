@@ -140,6 +140,13 @@ def test_usual_formulas_need_no_trust(formula, path):
     assert_frame_equal(reloaded(fit, path).predict(None, DATA[:4]), fit.predict(None, DATA[:4]))
 
 
+def test_a_formula_keeps_the_types_of_its_variables(path):
+    data = DATA.astype({"age": "float16", "batch": "Int64", "site": object})
+    data["day"] = pd.date_range("2020", periods=len(data), freq="17D", tz="Europe/Paris")
+    fit = short_fit(None, WHOLE, data, formula="scale(age) + C(batch) + site + I(day.dt.month)")
+    assert_frame_equal(reloaded(fit, path).predict(None, data), fit.fitted, check_exact=True)
+
+
 def test_an_unusual_formula_needs_trust(path):
     fit = short_fit(None, WHOLE, DATA, formula="age.map(lambda a: a % 7)")
     loaded = reloaded(fit, path)

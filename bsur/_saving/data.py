@@ -82,13 +82,15 @@ def _describe_coder(coder: Coder) -> Record:
         levels = [coder.levels.get(name) for name in coder.variables]
         return common | {"formula": None, "levels": levels}
     assert isinstance(coder, Formula | SavedFormula)
-    columns = [_as_labels(column) for _, column in coder.rows.items()]
+    columns = [_describe_column(column) for _, column in coder.rows.items()]
     return common | {"formula": coder.text, "columns": columns}
 
 
-def _as_labels(column: pd.Series) -> pd.Index:
-    dtype = np.float32 if column.dtype == np.float16 else column.dtype  # No index has that type.
-    return pd.Index(column.array, dtype=dtype, tupleize_cols=False)
+def _describe_column(column: pd.Series) -> object:
+    """Numbers keep their precision, in which the formula's transforms were computed."""
+    if column.dtype.kind in "biuf":
+        return column.to_numpy()
+    return pd.Index(column.array, dtype=column.dtype, tupleize_cols=False)
 
 
 def _restore_coder(record: Record, values: Doubles, used: Positions, trusted: bool) -> Coder:
