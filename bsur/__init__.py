@@ -10,7 +10,7 @@ from bsur._network import Network
 from bsur._prediction.intervals import Prediction
 from bsur._prediction.scores import Score, compare
 from bsur._priors import MRF, Bernoulli, BetaBernoulli, Dense, Diagonal, Hotspot, Sparse
-from bsur._results import Fit
+from bsur._results import Fit, load
 from bsur._treatment.effects import TreatmentEffects
 from bsur._treatment.estimation import treatment_effects
 
@@ -39,6 +39,7 @@ __all__ = [
     "compare",
     "fit",
     "fit_summary",
+    "load",
     "treatment_effects",
     "vector_level",
 ]

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 import pandas as pd
 
-from bsur._arguments import choice, integer, optional, probability, share, wrong_type
+from bsur._arguments import choice, flag, integer, optional, probability, share, wrong_type
+from bsur._arviz import Wanted, to_arviz
+from bsur._atomic import PathLike
 from bsur._data.samples import Coding, Inputs, Samples, new_samples
 from bsur._diagnostics import ConvergenceWarning, Diagnostics, shortfall
 from bsur._findings import coefficients, contrasts, graph, selection, signals
@@ -24,6 +26,9 @@ from bsur._prediction.means import posterior_mean, random_effects
 from bsur._prediction.scores import Score
 from bsur._restrictions import parse_restrictions
 from bsur._running import RunOptions, run
+from bsur._saving import archive
+from bsur._saving.data import is_trusted
+from bsur._saving.state import State, describe, load_state, restore
 from bsur._study import Study
 from bsur._summary import dimensions, summarise
 from bsur._tables import Covariates, TableLike
@@ -37,7 +42,7 @@ class Fit:
     """The posterior that `bsur.fit` returns.
 
     It reads the data in place when asked for what depends on them, so they must not be changed.
-    A pickled or copied fit holds neither the data nor the chains.
+    A loaded, pickled or copied fit holds neither X nor the chains.
     """
 
     def __init__(
@@ -49,7 +54,7 @@ class Fit:
         options: RunOptions,
     ) -> None:
         self._sampler: core.Sampler | None = sampler
-        self._samples: Samples | None = samples
+        self._samples = samples
         self._coding = coding
         self._options = options
         self._loci: dict[float | None, list[Locus]] = {}  # By purity.
@@ -147,14 +152,13 @@ class Fit:
     @cached_property
     def r_squared(self) -> pd.Series:
         """The share of each response's weighted variation about its mean that `fitted` explains."""
-        shares = explained.r_squared(self._data("r_squared"), self._mean)
+        shares = explained.r_squared(self._samples, self._mean)
         return pd.Series(shares, self._posterior.labels.responses, name="r_squared")
 
     @cached_property
     def system_r_squared(self) -> float:
         """McElroy's R², which weighs the equations by the inverse residual covariance."""
-        samples = self._data("system_r_squared")
-        return explained.system_r_squared(self._posterior, samples, self._mean)
+        return explained.system_r_squared(self._posterior, self._samples, self._mean)
 
     @cached_property
     def diagnostics(self) -> Diagnostics:
@@ -366,8 +370,8 @@ class Fit:
         """
         if self._sampler is None:
             raise RuntimeError(
-                "a pickled or copied fit cannot be extended, as it holds neither the data nor "
-                "the chains: extend the original, or fit again"
+                "a loaded, pickled or copied fit cannot be extended, as it does not hold the "
+                "chains: extend the original, or fit again"
             )
         options = RunOptions.checked(
             draws,
@@ -382,9 +386,55 @@ class Fit:
         self._warn_if_short()
         return self
 
-    def __getstate__(self) -> dict[str, Any]:
+    def to_arviz(
+        self,
+        *,
+        min_pip: float | None = None,
+        draws: int | None = None,
+        covariance: bool | None = None,
+        random_effects: bool | None = None,
+        log_likelihood: bool | None = None,
+    ) -> Any:
+        """The kept draws for ArviZ: an `InferenceData` for 0.23, and a `DataTree` for 1.x.
+
+        Args:
+            min_pip: Gives the coefficients with at least this inclusion probability. None gives
+                those at 0.5 or more, or the surest of them that fit in 128 MiB.
+            draws: Thins each chain to at most so many.
+            covariance, random_effects, log_likelihood: Whether to give these. None gives each
+                if it is small and quick.
+        """
+        wanted = Wanted(
+            optional(probability, "min_pip", min_pip),
+            _draw_count(draws),
+            optional(flag, "covariance", covariance),
+            optional(flag, "random_effects", random_effects),
+            optional(flag, "log_likelihood", log_likelihood),
+        )
+        samples = self._rows("log_likelihood") if log_likelihood else self._samples
+        return to_arviz(self._posterior, self._coding, samples, wanted)
+
+    def save(self, path: PathLike) -> None:
+        """Writes the fit to one file, which `bsur.load` opens in this and every later release.
+
+        The file holds each sample's responses and covariates, but not X. It appears whole or not
+        at all, and replaces only an earlier saved fit or an empty file.
+        """
+        archive.write(path, self._record())
+
+    def __getstate__(self) -> tuple[archive.Record, bool]:
+        return self._record(), is_trusted(self._coding)
+
+    def _record(self) -> archive.Record:
         self._loci_at(None)  # They need X, which the copy will not have.
-        return self._uncached_state() | {"_sampler": None, "_samples": None}
+        return describe(State(self._posterior, self._coding, self._samples, self._mean, self._loci))
+
+    def __setstate__(self, pickled: tuple[archive.Record, bool]) -> None:
+        self._adopt(restore(*pickled))
+
+    def _adopt(self, state: State) -> None:
+        self._sampler = None
+        self._posterior, self._coding, self._samples, self._mean, self._loci = state
 
     def __repr__(self) -> str:
         state = "converged" if self.converged else "not converged"
@@ -392,27 +442,19 @@ class Fit:
 
     @cached_property
     def _mean(self) -> Doubles:
-        return posterior_mean(self._posterior, self._data("fitted"))
+        return posterior_mean(self._posterior, self._samples)
 
     def _loci_at(self, purity: float | None) -> list[Locus]:
         purity = optional(probability, "purity", purity)
         if purity not in self._loci:
-            samples = self._data("another purity")
+            samples = self._samples
             self._loci[purity] = find_loci(self._posterior, samples.x.subset(samples.used), purity)
         return self._loci[purity]
-
-    def _data(self, purpose: str) -> Samples:
-        if self._samples is None:
-            raise RuntimeError(
-                f"{purpose} needs the data, which a pickled or copied fit does not hold: use the "
-                "original, or pass the data to predict() or log_likelihood()"
-            )
-        return self._samples
 
     def _rows(self, purpose: str) -> Samples:
         if self._posterior.study.from_summary:
             raise RuntimeError(f"{purpose} needs the samples, not only their summary statistics")
-        return self._data(purpose)
+        return self._samples
 
     def _uncached_state(self) -> dict[str, Any]:
         return {
@@ -430,6 +472,24 @@ class Fit:
                 "Call .extend() on the fit to run it further; .diagnostics.worst() has details."
             )
             warn(f"{shortfall(self._posterior)} {advice}", ConvergenceWarning)
+
+
+def load(path: PathLike, *, X: TableLike | None = None, trusted: bool = False) -> Fit:
+    """Opens a file that `Fit.save` wrote. Loading runs no code from it.
+
+    Args:
+        path: The file.
+        X: The fitted predictors, which the file lacks. Only `loo`, `waic`, `log_likelihood`,
+            `impute`, sets at a new `purity` and the marker kinship of new samples need them.
+        trusted: Let `predict` evaluate a saved formula that is more than arithmetic and the
+            usual transforms. Such a formula can run any code.
+
+    Raises:
+        ValueError: The file is damaged, is no saved fit, or needs a newer bsur.
+    """
+    fit = Fit.__new__(Fit)
+    fit._adopt(load_state(path, X, flag("trusted", trusted)))
+    return fit
 
 
 def _draw_count(draws: object) -> int | None:

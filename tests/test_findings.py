@@ -164,7 +164,7 @@ def test_signals_keep_their_false_discovery_rate(fit):
 def test_a_pickled_fit_keeps_its_sets_but_not_the_data(fit):
     other = pickle.loads(pickle.dumps(fit))
     pd.testing.assert_frame_equal(other.credible_sets(0.9), fit.credible_sets(0.9))
-    for needs_data in (lambda: other.signals(purity=0.123), lambda: other.fitted, other.loo):
+    for needs_data in (lambda: other.signals(purity=0.123), other.impute, other.loo):
         with pytest.raises(RuntimeError, match="needs the data"):
             needs_data()
 

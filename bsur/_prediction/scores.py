@@ -87,10 +87,18 @@ def log_likelihood(
     posterior: Posterior, samples: Samples, rows: Positions, draws: int | None
 ) -> pd.DataFrame:
     kept = posterior.draws.spaced(draws)
+    values = log_densities(posterior, samples, rows, kept)
+    return pd.DataFrame(values, samples.index[rows], pd.Index(kept, name="draw"), copy=False)
+
+
+def log_densities(
+    posterior: Posterior, samples: Samples, rows: Positions, kept: Positions
+) -> Doubles:
+    """Rows by the draws at the positions `kept`."""
     values = np.empty((len(rows), len(kept)))
     for batch, part in _log_densities(posterior, samples, rows, kept):
         values[batch] = part
-    return pd.DataFrame(values, samples.index[rows], pd.Index(kept, name="draw"), copy=False)
+    return values
 
 
 def score(
