@@ -106,27 +106,25 @@ class Settings:
         self, seed: int, chains: int, tune: int | None, memory_limit: float | None, layout: Layout
     ) -> None: ...
 
-class RandomEffect:
-    def __init__(
-        self, name: bytes, level: NDArray[np.int32] | None, design: NDArray[np.float64] | None
-    ) -> None: ...
-
-class Sampler:
+class Data:
     def __init__(
         self,
         predictors: Table,
         responses: Table,
         covariates: Table,
         sample_names: Sequence[bytes],
-        model: Model,
-        settings: Settings,
         weights: NDArray[np.float64] | None = None,
+        samples: int | None = None,
         in_equation: NDArray[np.bool_] | None = None,
         restrictions: NDArray[np.float64] | None = None,
         restriction_values: NDArray[np.float64] | None = None,
-        random_effects: Sequence[RandomEffect] = (),
-        samples: int | None = None,
+        random_effects: Sequence[
+            tuple[bytes, NDArray[np.int32] | None, NDArray[np.float64] | None]
+        ] = (),
     ) -> None: ...
+
+class Sampler:
+    def __init__(self, data: Data, model: Model, settings: Settings) -> None: ...
     def run(
         self,
         draws: int | None,
@@ -134,7 +132,16 @@ class Sampler:
         max_time: float | None,
         cores: int | None,
         on_progress: Callable[[str, int, float, float], None] | None,
+        on_checkpoint: Callable[[memoryview], None] | None = None,
+        resume: bytes = b"",
+        delegate: Callable[[list[bytes], Callable[[], bool]], list[bytes]] | None = None,
     ) -> dict[str, Any]: ...
+
+class ChainWorker:
+    def __init__(self, data: Data) -> None: ...
+    def run(self, task: bytes) -> bytes: ...
+
+def checkpoint_seed(checkpoint: bytes) -> int: ...
 
 class PenaltyRule:
     adaptive: ClassVar[PenaltyRule]
@@ -163,10 +170,7 @@ class Family:
     poisson: ClassVar[Family]
 
 def fit_glm(
-    predictors: Table,
-    response: Table,
-    covariates: Table,
-    sample_names: Sequence[bytes],
+    data: Data,
     family: Family,
     offset: NDArray[np.float64] | None,
     model: Model,

@@ -2,19 +2,23 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from bsur._arguments import flag, integer, number, optional, wrong_type
-from bsur._data.handover import native_sampler, term_places
+from bsur._atomic import PathLike
+from bsur._checkpoint import Checkpoint
+from bsur._data.handover import hand_over, term_places
 from bsur._data.predictors import require_complete
 from bsur._data.pseudo_rows import Condensed
 from bsur._data.samples import Inputs, fitted_samples
+from bsur._executors import ExecutorLike
 from bsur._meta import MetaCovariates, MetaDesign
 from bsur._model import native_model
 from bsur._native import core
 from bsur._network import Network, NetworkDesign
 from bsur._priors import CovariancePrior, Hotspot, Pair, SelectionPrior
+from bsur._remote import Delegate
 from bsur._restrictions import parse_restrictions
 from bsur._results import Fit
 from bsur._running import RunOptions
@@ -60,6 +64,8 @@ def fit(
     max_time: float | None = None,
     memory_limit: float | None = None,
     layout: Layout | None = None,
+    checkpoint: PathLike | None = None,
+    executor: "ExecutorLike | None" = None,
 ) -> Fit:
     """Selects the predictors of each response and the graph of their residuals, jointly.
 
@@ -91,6 +97,8 @@ def fit(
         max_time: Seconds after which to stop with the draws so far.
         memory_limit: Bytes that the fit may use; None for what the machine has.
         layout: Overrides how the predictors are laid out.
+        checkpoint: A file in which the run keeps its state. If it exists, the run goes on from it.
+        executor: A Dask client or a `concurrent.futures` executor on which the chains run.
 
     Raises:
         TypeError, ValueError: An input cannot be used. The message names it.
@@ -101,6 +109,9 @@ def fit(
         ConvergenceWarning: The chains do not agree yet, or Ctrl-C stopped them.
     """
     options = RunOptions.checked(draws, tolerance, max_time, cores, progress)
+    if checkpoint is not None:
+        file = Checkpoint(checkpoint)
+        options, seed = replace(options, checkpoint=file), file.seed() if seed is None else seed
     seed = secrets.randbits(32) if seed is None else integer("seed", seed, range(2**64))
     chains = integer("chains", chains)
     memory_limit = optional(number, "memory_limit", memory_limit)
@@ -132,7 +143,10 @@ def fit(
         meta=meta,
         network=network,
     )
-    sampler = native_sampler(study, samples, coding, union, model, settings)
+    data = hand_over(study, samples, coding, union)
+    sampler = core.Sampler(data.native(), model, settings)
+    if executor is not None:
+        options = replace(options, delegate=Delegate(executor, data))
     try:
         return Fit(study, samples, coding, sampler, options)
     except ValueError:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bsur._alignment import align_rows
 from bsur._arguments import choice, integer, number, optional, wrong_type
-from bsur._data.handover import _native_names, _native_table
+from bsur._data.handover import native_names, native_table
 from bsur._labels import Positions, match, require_unique
 from bsur._native import core
 from bsur._tables import TableLike, as_table
@@ -107,9 +107,9 @@ def block_l0(
         raise ValueError("X has no columns")
     codes, labels = _block_codes(blocks, x.columns)
     found = core.block_l0(
-        _native_table(x),
-        _native_table(tables["y"]),
-        _native_names(rows),
+        native_table(x),
+        native_table(tables["y"]),
+        native_names(rows),
         codes,
         _native_penalty(penalty, labels),
         max_size,

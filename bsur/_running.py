@@ -1,10 +1,12 @@
 """One run of the core's sampler: when it ends and how it is watched."""
 
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Self
 
 from bsur._arguments import flag, integer, number, optional
+from bsur._checkpoint import Checkpoint
 from bsur._native import core
 from bsur._progress import ProgressBar, is_interactive
 
@@ -16,6 +18,8 @@ class RunOptions:
     max_time: float | None
     cores: int | None
     progress: bool | None
+    checkpoint: Checkpoint | None = None
+    delegate: Callable[[list[bytes], Callable[[], bool]], list[bytes]] | None = None
 
     @classmethod
     def checked(
@@ -34,7 +38,13 @@ def run(sampler: "core.Sampler", options: RunOptions) -> dict[str, Any]:
     """Runs the chains on from where they are. The result covers all their draws."""
     show = is_interactive() if options.progress is None else options.progress
     with closing(ProgressBar()) as bar:
-        watcher = bar.update if show else None
         return sampler.run(
-            options.draws, options.tolerance, options.max_time, options.cores, watcher
+            options.draws,
+            options.tolerance,
+            options.max_time,
+            options.cores,
+            bar.update if show else None,
+            options.checkpoint.write if options.checkpoint else None,
+            options.checkpoint.read() if options.checkpoint else b"",
+            options.delegate,
         )

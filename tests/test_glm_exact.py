@@ -31,9 +31,9 @@ def model(slab, covariance=None, selection=None):
 
 def fit_glm(X, y, family, offset=None, *, block_size=None, draws=50_000, spec=None):
     settings = core.Settings(3, 4, None, None, core.Layout(block_size=block_size))
-    data = table(X), table(y), core.Table([], [], None), []
+    data = core.Data(table(X), table(y), core.Table([], [], None), [])
     family = getattr(core.Family, family)
-    return core.fit_glm(*data, family, offset, spec or model(SLAB), settings, draws, None, 1)
+    return core.fit_glm(data, family, offset, spec or model(SLAB), settings, draws, None, 1)
 
 
 def average(models, log_weights, means, squares):
@@ -155,8 +155,8 @@ def test_gaussian_outcomes_match_quadrature(outcomes, slab):
     nu, tau = 12.0, 9.0
     covariance = core.Covariance(core.GraphKind.complete, [], nu, (1e8 * tau, 1e8), None)
     settings = core.Settings(3, 4, None, None, core.Layout())
-    data = table(X), table(Y), core.Table([], [], None), []
-    found = core.Sampler(*data, model(slab, covariance), settings).run(12_000, None, None, 1, None)
+    data = core.Data(table(X), table(Y), core.Table([], [], None), [])
+    found = core.Sampler(data, model(slab, covariance), settings).run(12_000, None, None, 1, None)
     assert_matches(found, gaussian_posterior(X, Y, slab, nu, tau))
 
 

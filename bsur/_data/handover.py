@@ -1,9 +1,11 @@
 """Hands the rows in use to the core."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from bsur._data.equations import Union
 from bsur._data.samples import Coding, Samples
@@ -14,6 +16,8 @@ from bsur._study import Study
 from bsur._tables import Table
 from bsur._wording import shown
 
+_PlainTable: TypeAlias = tuple[list[NDArray[Any]], list[bytes], Positions | None]
+
 
 def term_places(union: Union, labels: Labels) -> Positions:
     """The core's term for the intercept and each covariate, by responses."""
@@ -23,14 +27,23 @@ def term_places(union: Union, labels: Labels) -> Positions:
     return places
 
 
-def native_sampler(
-    study: Study,
-    samples: Samples,
-    coding: Coding,
-    union: Union,
-    model: "core.Model",
-    settings: "core.Settings",
-) -> "core.Sampler":
+@dataclass(frozen=True)
+class Handover:
+    """The core's data as plain values, which can be sent to another process."""
+
+    tables: list[_PlainTable]
+    sample_names: list[bytes]
+    extras: dict[str, Any]
+
+    def native(self) -> "core.Data":
+        x, y, x0 = (  # Arrays that have come over a network need not be aligned.
+            core.Table([np.require(part, requirements="A") for part in parts], names, rows)
+            for parts, names, rows in self.tables
+        )
+        return core.Data(x, y, x0, self.sample_names, **self.extras)
+
+
+def hand_over(study: Study, samples: Samples, coding: Coding, union: Union) -> Handover:
     used = samples.used
     extras: dict[str, Any] = {}
     if ((weights := samples.weights[used]) != 1).any():
@@ -45,8 +58,7 @@ def native_sampler(
     if study.from_summary:
         extras["samples"] = study.samples
     tables = samples.x.subset(used), samples.y.subset(used), union.table
-    x, y, x0 = map(_native_table, tables)
-    return core.Sampler(x, y, x0, _native_names(samples.index[used]), model, settings, **extras)
+    return Handover(list(map(_plain, tables)), native_names(samples.index[used]), extras)
 
 
 def _restrictions(study: Study, terms: int) -> tuple[Doubles, Doubles]:
@@ -68,14 +80,14 @@ def _restrictions(study: Study, terms: int) -> tuple[Doubles, Doubles]:
     return matrix, values
 
 
-def _random_effects(samples: Samples, coding: Coding) -> "list[core.RandomEffect]":
-    effects = [
-        core.RandomEffect(_native_name(name), loading.level[samples.used].astype(np.int32), None)
+def _random_effects(samples: Samples, coding: Coding) -> list[tuple[bytes, Any, Any]]:
+    effects: list[tuple[bytes, Any, Any]] = [
+        (_native_name(name), loading.level[samples.used].astype(np.int32), None)
         for name, loading in zip(coding.effects, samples.loadings, strict=True)
         if loading.level is not None
     ]
     if coding.kinship is not None:
-        effects.append(core.RandomEffect(b"kinship", None, coding.kinship.design))
+        effects.append((b"kinship", None, coding.kinship.design))
     return effects
 
 
@@ -83,9 +95,13 @@ def _native_name(name: object) -> bytes:
     return str(name).encode(errors="replace")
 
 
-def _native_names(names: pd.Index) -> list[bytes]:
+def native_names(names: pd.Index) -> list[bytes]:
     return [] if are_positions(names) else list(map(_native_name, names.tolist()))
 
 
-def _native_table(table: Table) -> "core.Table":
-    return core.Table(table.parts, _native_names(table.columns), table.rows)
+def _plain(table: Table) -> _PlainTable:
+    return table.parts, native_names(table.columns), table.rows
+
+
+def native_table(table: Table) -> "core.Table":
+    return core.Table(*_plain(table))

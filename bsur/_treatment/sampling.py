@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from bsur._data.handover import _native_names
+from bsur._data.handover import native_names
 from bsur._native import core
 from bsur._posterior import Doubles
 from bsur._running import RunOptions, run
@@ -33,11 +33,11 @@ def sample_treatment(design: Design, effect: int, effort: Effort) -> dict[str, A
     """The linear regression of one effect's column on the controls."""
     model = core.Model(core.BetaBernoulli(None, None, True), _covariance(1), None, True)
     response = _table([design.d[:, [effect]]], design.effects[[effect]])
-    data = _table([design.x]), response, _table([design.covariates])
+    data = core.Data(_table([design.x]), response, _table([design.covariates]), [])
     for tune, draws in _PILOTS:
         settings = core.Settings(effort.seed, _PILOT_CHAINS, tune, None, core.Layout())
         options = replace(effort.options, draws=draws, tolerance=None)
-        found = _finished(core.Sampler(*data, [], model, settings), options)
+        found = _finished(core.Sampler(data, model, settings), options)
         if found["pip"]["mcse"].max() <= _PILOT_ERROR:
             break
     return found
@@ -50,18 +50,18 @@ def sample_outcomes(
     wide = core.WideSlab(len(design.effects), effect_sd**2)
     model = core.Model(selection, _covariance(len(design.outcomes)), _CONTROL_SLAB, True, wide)
     settings = core.Settings(effort.seed, effort.chains, None, None, core.Layout())
-    data = (
+    data = core.Data(
         _table([design.d, design.x], pd.Index([*design.effects, *design.controls], dtype=object)),
         _table([design.y], design.outcomes),
         _table([design.covariates]),
-        _native_names(design.rows),
+        native_names(design.rows),
     )
     options = effort.options
     if family == "gaussian":
-        return _finished(core.Sampler(*data, model, settings), options)
+        return _finished(core.Sampler(data, model, settings), options)
     stopping = options.draws, options.tolerance, options.cores
     return core.fit_glm(
-        *data, getattr(core.Family, family), design.offset, model, settings, *stopping
+        data, getattr(core.Family, family), design.offset, model, settings, *stopping
     )
 
 
@@ -79,4 +79,4 @@ def _covariance(outcomes: int) -> "core.Covariance":
 
 def _table(parts: list[Doubles], names: pd.Index | None = None) -> "core.Table":
     parts = [part for part in parts if part.shape[1]]
-    return core.Table(parts, [] if names is None else _native_names(names), None)
+    return core.Table(parts, [] if names is None else native_names(names), None)

@@ -4,6 +4,7 @@
 #include <pybind11/numpy.h>
 
 #include <optional>
+#include <tuple>
 
 #include "bsur/data.hpp"
 
@@ -61,6 +62,42 @@ inline HeldTable hold(std::vector<py::array> parts, std::vector<std::string> nam
                       const Array<Index>& rows) {
   HeldTable held{{{}, std::move(names), to_vector(rows)}, std::move(parts)};
   for (const py::array& part : held.arrays) held.table.parts.push_back(view_of(part));
+  return held;
+}
+
+/// Data with the arrays that keep their memory alive.
+struct HeldData {
+  Data data;
+  std::vector<py::array> arrays;
+};
+
+/// The name of a random effect, and its levels or its design.
+using GivenEffect = std::tuple<std::string, Array<std::int32_t>, Array<double>>;
+
+inline HeldData hold_data(const HeldTable& predictors, const HeldTable& responses,
+                          const HeldTable& covariates, std::vector<std::string> sample_names,
+                          const Array<double>& weights, std::optional<Index> samples,
+                          const Array<std::uint8_t>& in_equation, const Array<double>& restrictions,
+                          const Array<double>& restriction_values,
+                          const std::vector<GivenEffect>& random_effects) {
+  HeldData held{{predictors.table,
+                 responses.table,
+                 covariates.table,
+                 std::move(sample_names),
+                 to_vector(weights),
+                 {to_vector(in_equation), to_vector(restrictions), to_vector(restriction_values)},
+                 {},
+                 samples},
+                {}};
+  for (const HeldTable* table : {&predictors, &responses, &covariates}) {
+    held.arrays.insert(held.arrays.end(), table->arrays.begin(), table->arrays.end());
+  }
+  for (const auto& [name, level, design] : random_effects) {
+    held.data.random_effects.push_back({name, to_vector(level), {}});
+    if (!design) continue;
+    held.arrays.push_back(*design);
+    held.data.random_effects.back().design.parts.push_back(view_of(*design));
+  }
   return held;
 }
 

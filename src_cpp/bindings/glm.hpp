@@ -11,10 +11,8 @@
 namespace bsur::python {
 
 /// Runs without the GIL. What a signal handler raises, as for Ctrl-C, ends the fit.
-inline py::dict run_glm(const HeldTable& predictors, const HeldTable& response,
-                        const HeldTable& covariates, std::vector<std::string> samples,
-                        Family family, const Array<double>& offset, const Model& model,
-                        const Settings& settings, std::optional<Index> draws,
+inline py::dict run_glm(const HeldData& held, Family family, const Array<double>& offset,
+                        const Model& model, const Settings& settings, std::optional<Index> draws,
                         std::optional<double> tolerance, std::optional<int> cores) {
   const auto check_signals = [](const Progress& /*at*/) {
     const py::gil_scoped_acquire gil;
@@ -25,12 +23,7 @@ inline py::dict run_glm(const HeldTable& predictors, const HeldTable& response,
   Result result;
   {
     const py::gil_scoped_release no_gil;
-    Data data;
-    data.predictors = predictors.table;
-    data.responses = response.table;
-    data.covariates = covariates.table;
-    data.sample_names = std::move(samples);
-    result = fit_glm(std::move(data), likelihood, model, settings,
+    result = fit_glm(held.data, likelihood, model, settings,
                      {draws, tolerance, std::nullopt, cores, check_signals});
   }
   return to_python(std::move(result));
@@ -40,8 +33,8 @@ inline void bind_glm(py::module_& m) {
   py::enum_<Family>(m, "Family", py::module_local())
       .value("binomial", Family::binomial)
       .value("poisson", Family::poisson);
-  m.def("fit_glm", &run_glm, "predictors"_a, "response"_a, "covariates"_a, "sample_names"_a,
-        "family"_a, "offset"_a, "model"_a, "settings"_a, "draws"_a, "tolerance"_a, "cores"_a);
+  m.def("fit_glm", &run_glm, "data"_a, "family"_a, "offset"_a, "model"_a, "settings"_a, "draws"_a,
+        "tolerance"_a, "cores"_a);
 }
 
 }  // namespace bsur::python

@@ -45,6 +45,11 @@ class Decomposable final : public CovarianceState {
   [[nodiscard]] bool has_edge(int a, int b) const override { return graph_.has(a, b); }
   void read(Readings& out) const override;
 
+  void transfer(Archive& io) override {
+    io(graph_, tau_, eta_, precision_, closest_, updates_);
+    if (io.reading()) tree_.build(graph_);
+  }
+
  private:
   void update_tau(Random& random);
   void leap(const ResidualProducts& products, const GraphEffort& effort, GraphWalk& walk,

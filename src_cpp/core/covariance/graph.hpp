@@ -42,6 +42,8 @@ class Graph {
   /// neighbours. An edge can go if those are a clique, and come if they separate a from b.
   bool can_toggle(int a, int b, Indices shared);
 
+  void transfer(auto& io) { io(edges_, bits_, component_, labels_); }
+
  private:
   [[nodiscard]] const Word* row(int a) const { return &bits_[Index{a} * words_]; }
   [[nodiscard]] bool is_clique(int a, int b, Indices shared) const;

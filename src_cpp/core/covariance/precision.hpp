@@ -44,6 +44,8 @@ class Precision {
   /// A draw from N(0, covariance).
   [[nodiscard]] Vec noise(Random& random) const;
 
+  void transfer(auto& io) { io(dense_, diagonal_, support_, entries_, ends_); }
+
  private:
   void factorize() const;
 

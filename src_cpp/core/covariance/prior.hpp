@@ -18,6 +18,8 @@ struct GraphEffort {
   int sweeps = 0;
   int exchanges = 0;  ///< Per sweep.
   int period = 1;     ///< All pairs are redrawn once in this many iterations.
+
+  void transfer(Archive& io) { io(unsettled, sweeps, exchanges, period); }
 };
 
 /// Sums of each pair's probability of being joined. A pair without visits counts as it stands.
@@ -50,6 +52,7 @@ class CovarianceState {
   [[nodiscard]] virtual const Precision& precision() const = 0;
   [[nodiscard]] virtual bool has_edge(int a, int b) const = 0;
   virtual void read(Readings& out) const = 0;
+  virtual void transfer(Archive& io) = 0;
 };
 
 /// The prior, checked and with its defaults filled in. All chains share it.

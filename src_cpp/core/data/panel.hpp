@@ -9,6 +9,7 @@ struct Range {
   int begin = 0;
   int size = 0;
   [[nodiscard]] int end() const { return begin + size; }
+  void transfer(auto& io) { io(begin, size); }
 };
 
 /// Effects move within a group, and a block's coefficients are integrated out together.
@@ -16,6 +17,8 @@ struct Arrangement {
   std::vector<int> predictors;
   std::vector<Range> blocks;  ///< Consecutive places in `predictors`.
   std::vector<Range> groups;  ///< For each place, its group; groups do not span blocks.
+
+  void transfer(auto& io) { io(predictors, blocks, groups); }
 };
 
 /// What the moves see of one block. Columns of the Gram matrix can be read to padded(size).

@@ -13,6 +13,8 @@ struct Effect {
   int response = 0;
   int component = 0;  ///< Of the slab.
   double value = 0;
+
+  void transfer(auto& io) { io(row, response, component, value); }
 };
 
 using Effects = std::vector<Effect>;

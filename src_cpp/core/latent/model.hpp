@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 
 #include "latent/equations.hpp"
@@ -27,6 +28,8 @@ struct LatentState {
   Vec specific;
   std::vector<Vec> coefficients;  ///< By use.
   Vec variances;                  ///< By use, as a share of the response's variance.
+
+  void transfer(auto& io) { io(specific, coefficients, variances); }
 };
 
 /// Rows that miss the same responses.

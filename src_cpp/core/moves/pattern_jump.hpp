@@ -20,6 +20,8 @@ struct JumpPlan {
   Mat precision_root;  ///< Upper triangular, with about the mean precision as root root'.
   std::vector<std::pair<int, int>>
       pairs;  ///< Responses with a strong partial correlation, in order.
+
+  void transfer(auto& io) { io(partners, variances, precision_root, pairs); }
 };
 
 class PatternJump {

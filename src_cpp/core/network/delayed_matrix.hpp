@@ -12,7 +12,7 @@ class DelayedMatrix {
   /// Starts as the identity.
   explicit DelayedMatrix(int size)
       : settled_(Mat::Identity(padded(size), size)),
-        waiting_(padded(size), most_waiting),
+        waiting_(Mat::Zero(padded(size), most_waiting)),
         diagonal_(Vec::Ones(padded(size))) {}
 
   /// Lets `write` replace the matrix, which has rows of padding.
@@ -50,6 +50,8 @@ class DelayedMatrix {
     diagonal_ += weight * vector.cwiseAbs2();
     if (++count_ == most_waiting) settle();
   }
+
+  void transfer(auto& io) { io(settled_, waiting_, weights_, count_, diagonal_); }
 
  private:
   static constexpr int most_waiting = 8;
@@ -92,7 +94,7 @@ class DelayedMatrix {
 
   Mat settled_;
   Mat waiting_;
-  Weights weights_;
+  Weights weights_ = Weights::Zero();
   int count_ = 0;
   Vec diagonal_;
   Combination sum_;

@@ -30,6 +30,8 @@ struct Partials {
     return products(k, k) + tau[k];
   }
 
+  void transfer(auto& io) { io(correlations, roots, tau, inverse); }
+
   double samples;
   Mat correlations;  ///< 0 on the diagonal and where there is no edge.
   Vec roots;

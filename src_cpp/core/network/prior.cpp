@@ -61,6 +61,10 @@ class NetworkState final : public CovarianceState {
     }
   }
 
+  void transfer(Archive& io) override {
+    io(partials_, regressions_, precision_, visited_, inverted_at_);
+  }
+
  private:
   static constexpr Index climbing_sweeps = 30;
   static constexpr Index sweeps_between_inversions = 16;

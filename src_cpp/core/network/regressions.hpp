@@ -26,6 +26,8 @@ class PairRegressions {
 
   void read(Readings& out) const;
 
+  void transfer(auto& io) { io(coefficients_); }
+
  private:
   const PairDesign& design_;
   std::array<Vec, PairDesign::regressions> coefficients_;

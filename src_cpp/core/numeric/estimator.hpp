@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bsur/result.hpp"
+#include "numeric/archive.hpp"
 
 namespace bsur {
 
@@ -21,6 +22,8 @@ class Estimator {
 
   /// The estimate, with its uncertainty judged from all draws.
   [[nodiscard]] virtual Estimated report(const Review& all) const = 0;
+
+  virtual void transfer(Archive& io) = 0;
 };
 
 }  // namespace bsur

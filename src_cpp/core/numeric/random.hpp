@@ -119,6 +119,8 @@ class Random {
     }
   }
 
+  void transfer(auto& io) { io(state_, spare_, has_spare_); }
+
  private:
   static constexpr double smallest = 1e-200;
   std::array<std::uint64_t, 4> state_{};

@@ -18,6 +18,8 @@ class Batches {
       weight += other_weight;
       mean += static_cast<Scalar>(other_weight / weight) * (other - mean);
     }
+
+    void transfer(auto& io) { io(weight, mean); }
   };
   static constexpr int most = 8;
 
@@ -40,6 +42,8 @@ class Batches {
   }
 
   [[nodiscard]] const std::vector<Batch>& list() const { return batches_; }
+
+  void transfer(auto& io) { io(batches_, full_); }
 
  private:
   std::vector<Batch> batches_;

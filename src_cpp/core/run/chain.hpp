@@ -30,6 +30,10 @@ struct Chain {
   /// The scalars that the diagnostics follow.
   [[nodiscard]] Readings readings(const LatentModel& latent_model) const;
 
+  void transfer(Archive& io) {
+    io(random, *prior, slab, *covariance, effects, latent, age, record);
+  }
+
   Random random;
   std::unique_ptr<SelectionPrior> prior;
   Slab slab;

@@ -14,6 +14,8 @@ struct RowEffort {
   std::vector<int> leads;      ///< The responses around which it jumps.
   std::optional<double> tilt;  ///< Set if it also jumps with the covariance integrated out.
   std::vector<std::pair<int, double>> flips;  ///< A response, and its mean number of double flips.
+
+  void transfer(Archive& io) { io(sweeps, leads, tilt, flips); }
 };
 
 /// Extra updates of the covariance, for a response with many gaps.
@@ -21,6 +23,8 @@ struct GapEffort {
   int response;
   int steps;
   GraphEffort graph;
+
+  void transfer(Archive& io) { io(response, steps, graph); }
 };
 
 struct LatentEffort {
@@ -41,6 +45,10 @@ struct Plan {
   LatentEffort latent;
   /// Nominal seconds per iteration, from operation counts, so that no choice depends on a clock.
   double cost = 0;
+
+  void transfer(Archive& io) {
+    io(panel, period, rows, scouting_period, jumps, graph, latent.period, latent.gaps, cost);
+  }
 };
 
 }  // namespace bsur

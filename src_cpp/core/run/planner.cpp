@@ -79,7 +79,8 @@ void Planner::weigh_predictors(const Problem& problem, const Review& review, Wor
   const auto weak = [&](int j) { return pip.row(j).maxCoeff() < 0.2; };
   strong.erase(std::find_if(strong.begin(), strong.end(), weak), strong.end());
   if (length(strong) > largest_panel / 2) strong.resize(largest_panel / 2);
-  std::erase_if(strong, [&](int j) { return searched_.contains(j); });
+  searched_.resize(p);
+  std::erase_if(strong, [&](int j) { return searched_[j] != 0; });
   const Vec& squares = problem.design.squares();
   std::vector<std::vector<int>> leaders(p);
   Design::each_run(problem.everything.predictors(), workers, [&](int, Indices run) {
@@ -94,7 +95,7 @@ void Planner::weigh_predictors(const Problem& problem, const Review& review, Wor
       }
     }
   });
-  searched_.insert(strong.begin(), strong.end());
+  for (const int j : strong) searched_[j] = 1;
   for (int j = 0; j < p; ++j) {
     for (const int leader : leaders[j]) proxies_.emplace_back(leader, j);
   }

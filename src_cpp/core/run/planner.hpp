@@ -1,8 +1,6 @@
 // Chooses the plan from what the chains found in the last window of warm-up.
 #pragma once
 
-#include <set>
-
 #include "bsur/sampler.hpp"
 #include "run/row_planner.hpp"
 
@@ -27,6 +25,10 @@ class Planner {
   Plan next(const Problem& problem, const LatentModel& latent, const Plan& last,
             const Review& review, Workers& workers);
 
+  void transfer(Archive& io) {
+    io(uncertainty_, pair_uncertainty_, rows_, searched_, proxies_, share_);
+  }
+
  private:
   void weigh_predictors(const Problem& problem, const Review& review, Workers& workers);
   /// Returns the panel's Gram matrix.
@@ -40,7 +42,7 @@ class Planner {
   Vec uncertainty_;       ///< Per predictor: about the variance that one visit adds.
   Vec pair_uncertainty_;  ///< The same per pair of responses.
   RowPlanner rows_;
-  std::set<int> searched_;                    ///< Predictors whose proxies are known.
+  std::vector<std::uint8_t> searched_;        ///< Per predictor: whether its proxies are known.
   std::vector<std::pair<int, int>> proxies_;  ///< A predictor, and a proxy in another block.
   double share_ = 0.2;                        ///< Time for the graph, over time for all else.
 };

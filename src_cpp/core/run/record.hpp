@@ -19,6 +19,8 @@ struct Draw {
     return static_cast<double>(((effects.size() + precision.size()) * sizeof(Effect)) +
                                (numbers * sizeof(double)));
   }
+
+  void transfer(Archive& io) { io(effects, precision, fixed_noise, latent, readings); }
 };
 
 /// Evenly spaced draws. When they outgrow their room, every other one goes.
@@ -39,6 +41,8 @@ class Thinned {
 
   [[nodiscard]] const std::vector<Draw>& list() const { return draws_; }
 
+  void transfer(Archive& io) { io(most_draws_, most_bytes_, spacing_, draws_); }
+
  private:
   int most_draws_;
   double most_bytes_;
@@ -53,6 +57,7 @@ struct Record {
   /// Each reading gives these series: itself, what the chains are compared on, and their squares.
   enum Series : std::uint8_t { value, value_square, compared, compared_square, series };
 
+  Record() : Record(0, 0, 1, 0) {}
   Record(int p, int s, int chains, int stage)
       : stage(stage),
         coef(Mat::Zero(p, s)),
@@ -61,6 +66,11 @@ struct Record {
         covariance(Mat::Zero(s, s)),
         partial_corr(covariance),
         draws(std::max(8, 2400 / chains), draw_bytes / chains) {}
+
+  void transfer(Archive& io) {
+    io(stage, iterations, inclusion, edges, traces, coef, coef_square, visits, covariance,
+       partial_corr, latent, propensity, summaries, draws);
+  }
 
   int stage;  ///< Counts the windows of warm-up; sampling is the last stage.
   Index iterations = 0;

@@ -14,6 +14,8 @@ class RowPlanner {
   void plan(const Problem& problem, const Costs& costs, const Review& review, const Mat& gram,
             Plan& plan);
 
+  void transfer(Archive& io) { io(sweeps_, row_difficulty_, cell_difficulty_); }
+
  private:
   void plan_sweeps(const Problem& problem, const Costs& costs, const Review& review,
                    const Mat& gram, Plan& plan);

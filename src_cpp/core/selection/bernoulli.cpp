@@ -54,6 +54,11 @@ class SharedBetaPrior final : public SelectionPrior {
 
   void read(Readings& out) const override { out.push_back({"omega", -1, probability_, true}); }
 
+  void transfer(Archive& io) override {
+    SelectionPrior::transfer(io);
+    io(probability_);
+  }
+
  private:
   double a_;
   double b_;

@@ -35,6 +35,11 @@ class HotspotPrior final : public PropensityPrior {
     for (int k = 0; k < s_; ++k) out.push_back({"o", k, o_[k], true});
   }
 
+  void transfer(Archive& io) override {
+    PropensityPrior::transfer(io);
+    io(o_prior_, o_, members_);
+  }
+
  private:
   /// Multiplying every pi and dividing every o by one factor leaves the likelihood as it is.
   void rescale(double& pi_total, Random& random) {

@@ -42,6 +42,11 @@ class SampledMetaPrior final : public IndependentPrior {
 
   void read(Readings& out) const override { walk_.read(out); }
 
+  void transfer(Archive& io) override {
+    SelectionPrior::transfer(io);
+    io(walk_, *odds_);
+  }
+
  private:
   SharedMetaDesign design_;
   ThetaWalk walk_;
@@ -64,6 +69,11 @@ class HotspotMetaPrior final : public PropensityPrior {
 
   void read(Readings& out) const override {
     if (walk_) walk_->read(out);
+  }
+
+  void transfer(Archive& io) override {
+    PropensityPrior::transfer(io);
+    if (walk_) io(*walk_);
   }
 
  private:

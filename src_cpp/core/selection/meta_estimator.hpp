@@ -20,6 +20,11 @@ class MetaEstimator final : public Estimator {
   bool step(const Review& window) override;
   [[nodiscard]] Estimated report(const Review& all) const override;
 
+  void transfer(Archive& io) override {
+    io(theta_, windows_, frozen_);
+    if (io.reading()) move_to(theta_);
+  }
+
  private:
   void move_to(const Vec& theta);
 

@@ -45,6 +45,8 @@ class ThetaWalk {
 
   void read(Readings& out) const;
 
+  void transfer(Archive& io) { io(theta_, directions_, age_); }
+
  private:
   /// A slice step along `direction`. `information` is a guess at the likelihood's curvature.
   double slide(const Vec& direction, double information,

@@ -24,6 +24,11 @@ class MrfPrior final : public SelectionPrior {
 
   [[nodiscard]] bool links_predictors() const override { return true; }
 
+  void transfer(Archive& io) override {
+    SelectionPrior::transfer(io);
+    io(field_);
+  }
+
  private:
   [[nodiscard]] Index index(Cell cell) const {
     return cell.predictor + (Index{p_} * cell.response);

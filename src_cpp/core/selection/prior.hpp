@@ -74,6 +74,9 @@ class SelectionPrior {
   /// Draws of each predictor's propensity, and its prior mean. Empty if the prior has none.
   virtual std::pair<Vec, double> propensities(Random& /*random*/) const { return {}; }
 
+  /// All that can differ from a prior that was just made, apart from its estimator.
+  virtual void transfer(Archive& io) { io(included_, row_size_, size_); }
+
   /// Flips a cell unconditionally.
   void flip(Cell cell) {
     const int change =

@@ -28,6 +28,12 @@ class PropensityPrior : public SelectionPrior {
     return {pi_.head(p_), pi_prior_.first / pi_prior_.second};
   }
 
+  void transfer(Archive& io) override {
+    SelectionPrior::transfer(io);
+    io(pi_, turn_, rates_);
+    if (io.reading()) set_rates(Mat(rates_));
+  }
+
  protected:
   PropensityPrior(int p, int s, Hyperparameters pi)
       : SelectionPrior(p, s), pi_prior_(pi), pi_(Vec::Zero(padded(p))), row_(s, pi) {}

@@ -70,6 +70,8 @@ class Slab {
     if (has_wide()) out.push_back({"wide_norm", -1, std::sqrt(wide_squares_), false});
   }
 
+  void transfer(auto& io) { io(wide_squares_, variance_); }
+
  private:
   static constexpr int most_components = 3;
   static constexpr std::array<double, most_components> scales{1, 16, 256};

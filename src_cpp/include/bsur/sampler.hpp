@@ -5,6 +5,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "bsur/data.hpp"
 #include "bsur/model.hpp"
@@ -37,7 +40,12 @@ struct Progress {
   double error = 0;      ///< The largest Monte Carlo error at the last check; NaN before it.
 };
 
-/// When a run ends.
+/// Passes each task to some `ChainWorker::run`, and returns the replies in order. While it waits it
+/// calls `keep_going` about ten times a second, and returns no replies once that gives false.
+using Delegate = std::function<std::vector<std::string>(std::vector<std::string> tasks,
+                                                        const std::function<bool()>& keep_going)>;
+
+/// When a run ends, and how it is watched, saved and shared out.
 struct Run {
   std::optional<Index> draws;       ///< More draws per chain; empty to run to the tolerance.
   std::optional<double> tolerance;  ///< Largest Monte Carlo error of a probability.
@@ -45,6 +53,11 @@ struct Run {
   std::optional<int> cores;
   /// Called on the calling thread about ten times a second. Returning false cancels the run.
   std::function<bool(const Progress&)> on_progress;
+  /// Called on the calling thread with bytes to keep, as often as a twentieth of the time allows.
+  std::function<void(std::string_view)> on_checkpoint{};
+  /// Such bytes, from a run with the same data, model, settings and `draws`: it goes on from there.
+  std::string_view resume{};
+  Delegate delegate{};  ///< Runs the chains elsewhere, with the same draws.
 };
 
 /// The run was cancelled, or its time ran out, before any draw was made.
@@ -69,6 +82,27 @@ class Sampler {
   class Engine;
   std::unique_ptr<Engine> engine_;
 };
+
+/// Runs chains for one Sampler that has the same data, on one thread and a task at a time. It holds
+/// X'X but no chain between tasks, so any worker can take any task, or take it again.
+class ChainWorker {
+ public:
+  explicit ChainWorker(Data data);
+  ChainWorker(const ChainWorker&) = delete;
+  ChainWorker(ChainWorker&&) noexcept;
+  ChainWorker& operator=(const ChainWorker&) = delete;
+  ChainWorker& operator=(ChainWorker&&) noexcept;
+  ~ChainWorker();
+
+  std::string run(std::string_view task);
+
+ private:
+  class Engine;
+  std::unique_ptr<Engine> engine_;
+};
+
+/// The seed of the run that wrote a checkpoint.
+std::uint64_t checkpoint_seed(std::string_view checkpoint);
 
 inline Result fit(Data data, Model model = {}, Settings settings = {}, const Run& run = {}) {
   return Sampler(std::move(data), std::move(model), settings).run(run);

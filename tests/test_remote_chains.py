@@ -1,0 +1,96 @@
+"""Chains that run on an executor make the draws of a local run."""
+
+import multiprocessing
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from itertools import count
+
+import pytest
+from clusters import client, die_once  # noqa: F401
+from stateful_cases import CASES, assert_same_draws, run
+
+import bsur
+from bsur import _remote
+from bsur._executors import as_executor
+
+
+class Forgetful(Executor):
+    """Every task meets a worker that knows nothing, so the task must hold all state."""
+
+    def submit(self, function, *arguments):
+        _remote._idle.clear()
+        future = Future()
+        future.set_result(function(*arguments))
+        return future
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_new_and_reused_workers_make_the_same_draws(case):
+    local = run(case)
+    assert_same_draws(run(case, executor=Forgetful()), local)
+    with ThreadPoolExecutor(1) as threads:
+        remote = run(case, executor=threads)
+    assert_same_draws(remote, local)
+    assert_same_draws(remote.extend(50), local.extend(50))
+
+
+def test_a_pool_of_processes():
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        assert_same_draws(run("latent", executor=pool), run("latent"))
+
+
+def work_or_die(marker, function, *arguments):
+    die_once(marker)
+    return function(*arguments)
+
+
+def test_a_cluster_whose_worker_dies(client, tmp_path, monkeypatch):  # noqa: F811
+    cluster, calls, marker = as_executor(client), count(), tmp_path / "died"
+    submit = cluster.submit
+
+    def submit_one_fatal(*task):
+        return submit(work_or_die, marker, *task) if next(calls) == 9 else submit(*task)
+
+    monkeypatch.setattr(cluster, "submit", submit_one_fatal)
+    assert_same_draws(run(executor=cluster), run())
+    assert marker.exists()
+
+
+class Stalling(Forgetful):
+    """Never runs the tasks after so many."""
+
+    def __init__(self, tasks):
+        self.left, self.waiting = tasks, []
+
+    def submit(self, function, *arguments):
+        self.left -= 1
+        if self.left >= 0:
+            return super().submit(function, *arguments)
+        self.waiting.append(Future())
+        return self.waiting[-1]
+
+
+def test_a_stalled_executor_stops_at_the_time_limit():
+    stalling = Stalling(0)
+    with pytest.raises(TimeoutError):
+        run(executor=stalling, max_time=0.3)
+    assert [future.cancelled() for future in stalling.waiting] == [True, True]
+
+
+def test_ctrl_c_keeps_the_draws_and_the_checkpoint_goes_on_locally(tmp_path, monkeypatch):
+    stalling, wait = Stalling(8), _remote.wait
+
+    def interrupt_when_stalled(*arguments):
+        if stalling.waiting:
+            raise KeyboardInterrupt
+        return wait(*arguments)
+
+    monkeypatch.setattr(_remote, "wait", interrupt_when_stalled)
+    with pytest.warns(bsur.ConvergenceWarning, match="interrupted"):
+        stopped = run(executor=stalling, checkpoint=tmp_path / "state")
+    assert stopped.pip.loc["snp1", "hdl"] > 0.9
+    assert_same_draws(run(checkpoint=tmp_path / "state"), run())
+
+
+def test_other_things_are_not_executors():
+    with pytest.raises(TypeError, match="executor"):
+        run(executor=4)
