@@ -5,7 +5,7 @@ from bsur._fitting import Layout, fit
 from bsur._fitting_summary import fit_summary
 from bsur._l0 import BlockL0, SizeCapWarning, block_l0
 from bsur._meta import MetaCovariates
-from bsur._native import vector_level
+from bsur._native import cmake_dir, get_include, get_library, vector_level
 from bsur._network import Network
 from bsur._prediction.intervals import Prediction
 from bsur._prediction.scores import Score, compare
@@ -36,9 +36,12 @@ __all__ = [
     "Sparse",
     "TreatmentEffects",
     "block_l0",
+    "cmake_dir",
     "compare",
     "fit",
     "fit_summary",
+    "get_include",
+    "get_library",
     "treatment_effects",
     "vector_level",
 ]

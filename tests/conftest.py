@@ -15,6 +15,13 @@ ROOT = Path(__file__).parents[1]
 FLAGS = "-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "cpp_build" in item.fixturenames:
+            item.add_marker("sanitized")
+
+
 @pytest.fixture(scope="session")
 def run_tool():
     """Runs a program, with this environment's cmake and ninja at hand, and gives its output."""

@@ -4,6 +4,7 @@
 #include "bsur/data.hpp"
 #include "bsur/glm.hpp"
 #include "bsur/l0.hpp"
+#include "bsur/levels.hpp"
 #include "bsur/model.hpp"
 #include "bsur/result.hpp"
 #include "bsur/sampler.hpp"

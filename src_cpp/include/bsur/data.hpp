@@ -8,17 +8,19 @@
 #include <string>
 #include <vector>
 
+#include "bsur/export.hpp"
+
 namespace bsur {
 
 using Index = std::ptrdiff_t;
 
 /// Data, a prior or an option that cannot be used. The message names the cause.
-struct InputError : std::invalid_argument {
+struct BSUR_ERROR InputError : std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
 /// The fit would need more memory than it may use. The message gives both amounts.
-struct MemoryLimitError : std::runtime_error {
+struct BSUR_ERROR MemoryLimitError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 

@@ -23,7 +23,7 @@ struct Likelihood {
 ///
 /// The result has pip, coef, coef_sd, traces, estimated, draws.chain, draws.coef and the verdict.
 /// A run that is cancelled or runs out of time throws Cancelled.
-Result fit_glm(Data data, const Likelihood& likelihood, const Model& model,
-               const Settings& settings = {}, const Run& run = {});
+BSUR_API Result fit_glm(Data data, const Likelihood& likelihood, const Model& model,
+                        const Settings& settings = {}, const Run& run = {});
 
 }  // namespace bsur

@@ -66,6 +66,7 @@ struct L0Result {
 
 /// `blocks` gives each predictor's block, numbered from 0 without gaps. `data` holds the
 /// predictors and one response without missing values; of the rest, only sample names.
-L0Result block_l0(Data data, const std::vector<int>& blocks, const L0Options& options = {});
+BSUR_API L0Result block_l0(Data data, const std::vector<int>& blocks,
+                           const L0Options& options = {});
 
 }  // namespace bsur

@@ -48,12 +48,12 @@ struct Run {
 };
 
 /// The run was cancelled, or its time ran out, before any draw was made.
-struct Cancelled : std::runtime_error {
+struct BSUR_ERROR Cancelled : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
 /// Chains that can be run further. Between runs it holds their state but not X'X.
-class Sampler {
+class BSUR_API Sampler {
  public:
   Sampler(Data data, Model model, Settings settings = {});
   Sampler(const Sampler&) = delete;
