@@ -1,9 +1,11 @@
 """Bayesian seemingly unrelated regression with variable and graph selection."""
 
+from bsur._cross_products import cross_products
 from bsur._diagnostics import ConvergenceWarning, Diagnostics
 from bsur._fitting import Layout, fit
 from bsur._fitting_summary import fit_summary
 from bsur._l0 import BlockL0, SizeCapWarning, block_l0
+from bsur._many import JobError, fit_many
 from bsur._meta import MetaCovariates
 from bsur._native import vector_level
 from bsur._network import Network
@@ -27,6 +29,7 @@ __all__ = [
     "Diagonal",
     "Fit",
     "Hotspot",
+    "JobError",
     "Layout",
     "MetaCovariates",
     "Network",
@@ -37,7 +40,9 @@ __all__ = [
     "TreatmentEffects",
     "block_l0",
     "compare",
+    "cross_products",
     "fit",
+    "fit_many",
     "fit_summary",
     "treatment_effects",
     "vector_level",

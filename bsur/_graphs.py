@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bsur._arguments import number, wrong_type
+from bsur._foreign import as_pandas
 from bsur._labels import Labels, Positions, locate, match
 from bsur._tables import as_table
 from bsur._wording import shown, some
@@ -36,6 +37,7 @@ def cell_edges(source: Any, labels: Labels) -> Edges:
     def describe(cell: int) -> str:
         return f"({shown(labels.predictors[cell % size])}, {shown(labels.responses[cell // size])})"
 
+    source = as_pandas(argument, source)
     if isinstance(source, pd.DataFrame):
         if absent := [name for name in EDGE_COLUMNS if name not in source]:
             raise ValueError(f"the table of {argument} lacks the columns {some(absent, 4)}")
@@ -53,6 +55,7 @@ def cell_edges(source: Any, labels: Labels) -> Edges:
 def response_edges(source: Any, responses: pd.Index) -> list[tuple[int, int]]:
     """The edges of a fixed graph on the responses."""
     argument = "Sparse graph"
+    source = as_pandas(argument, source)
     if isinstance(source, pd.DataFrame):
         rows = match(source.index, responses, argument, "response")
         columns = match(source.columns, responses, argument, "response")

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bsur._alignment import align_rows
 from bsur._arguments import choice, integer, number, optional, wrong_type
 from bsur._data.handover import _native_names, _native_table
+from bsur._foreign import as_pandas
 from bsur._labels import Positions, match, require_unique
 from bsur._native import core
 from bsur._tables import TableLike, as_table
@@ -131,6 +132,7 @@ def _block_codes(blocks: Any, predictors: pd.Index) -> tuple[Positions, pd.Index
     """Each predictor's position among the sorted labels, and those labels."""
     if blocks is None:
         return np.zeros(len(predictors), np.intp), pd.Index(["all"], name="block")
+    blocks = as_pandas("blocks", blocks)
     if isinstance(blocks, Mapping):
         blocks = pd.Series(dict(blocks))
         if predictors.isin(blocks.index).all():  # Keys are names even if they are 0, 1, 2, ...

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bsur._arguments import choice, flag, number, optional, pair, wrong_type
 from bsur._data.categories import Indicators
+from bsur._foreign import as_pandas
 from bsur._labels import Labels, are_positions, indexed, match, require_unique
 from bsur._native import core
 from bsur._tables import TableLike, as_frame, as_table
@@ -110,6 +111,7 @@ def _method(prior: MetaCovariates) -> str:
 def _columns(values: object, labels: Labels) -> Columns:
     from bsur._results import Fit  # Late, since a fit holds a MetaDesign.
 
+    values = as_pandas(_VALUES, values)
     if isinstance(values, Fit):
         pip = values.pip
         values = {"pip": pip if labels.responses.isin(pip.columns).all() else pip.max(axis=1)}
@@ -122,6 +124,7 @@ def _columns(values: object, labels: Labels) -> Columns:
     columns = []
     for name, table in values.items():
         argument = f"{_VALUES}[{shown(name)}]"
+        table = as_pandas(argument, table)
         frame = _by_predictor(argument, table, labels)
         if frame.shape[1] > 1 or isinstance(table, pd.DataFrame):
             frame = frame.iloc[:, match(frame.columns, labels.responses, argument, "response")]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from bsur._arguments import choice, flag, number, optional, pair, wrong_type
 from bsur._graphs import cell_edges, response_edges
+from bsur._foreign import as_pandas
 from bsur._labels import Labels, match
 from bsur._meta import MetaDesign
 from bsur._native import core
@@ -56,6 +57,7 @@ def _probabilities(prob: object, labels: Labels) -> NDArray[np.float64]:
     argument = "Bernoulli prob"
     if prob is None or isinstance(prob, Real | str):
         return np.array([number(argument, prob)])
+    prob = as_pandas(argument, prob)
     table = as_table(argument, prob)
     values = table.to_numpy()
     index = len(values) if table.index is None else table.index

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bsur._arguments import number, wrong_type
 from bsur._graphs import is_networkx
+from bsur._foreign import as_pandas
 from bsur._labels import are_positions, match
 from bsur._native import core
 from bsur._tables import as_table
@@ -65,6 +66,7 @@ class NetworkDesign:
 def _matrix(argument: str, source: Any, responses: pd.Index) -> NDArray[np.float64]:
     if is_networkx(source):
         return _graph_matrix(argument, source, responses)
+    source = as_pandas(argument, source)
     if isinstance(source, pd.DataFrame):
         # Rows without names, as from a CSV file with only a header, are in the columns' order.
         unnamed = are_positions(source.index) and len(source.index) == len(source.columns)
@@ -72,8 +74,6 @@ def _matrix(argument: str, source: Any, responses: pd.Index) -> NDArray[np.float
         follow = unnamed and source.columns.dtype.kind not in "iu"
         rows = columns if follow else match(source.index, responses, argument, "response")
         source = source.iloc[rows, columns]
-    elif hasattr(source, "toarray"):
-        source = source.toarray()
     values = as_table(argument, source).to_numpy()
     if values.shape != (shape := (len(responses), len(responses))):
         raise ValueError(

@@ -4,17 +4,26 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Self, TypeAlias
+from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from bsur._arguments import wrong_type
+from bsur._foreign import as_pandas, dense, is_sparse
 from bsur._labels import Positions, are_positions, require_unique
 from bsur._wording import shown
 
-TableLike: TypeAlias = pd.DataFrame | pd.Series | ArrayLike
+
+class _Shaped(Protocol):
+    """Such as an Arrow table or a sparse matrix."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+
+TableLike: TypeAlias = pd.DataFrame | pd.Series | ArrayLike | _Shaped
 Covariates: TypeAlias = TableLike | Mapping[Any, TableLike | None]
 
 # The types that the core reads, narrowest first.
@@ -82,17 +91,18 @@ class Table:
         return np.hstack([np.empty((self.length or 0, 0)), *self.parts], dtype=np.float64)
 
 
-def as_table(argument: str, data: object) -> Table:
+def as_table(argument: str, data: object, memory_limit: float | None = None) -> Table:
     """Views of `data`; only types that the core cannot read are converted."""
     if data is None:
         return Table(argument)
+    data = as_pandas(argument, data)
     if isinstance(data, pd.Series):
         data = data.to_frame()
     if isinstance(data, pd.DataFrame):
         columns = data.columns.to_flat_index()
         require_unique(columns, f"the column names of {argument}")
         return Table(argument, _frame_parts(argument, data), columns, data.index, len(data))
-    matrix = _as_matrix(argument, data)
+    matrix = _as_matrix(argument, data, memory_limit)
     positions = pd.RangeIndex(matrix.shape[1])
     parts = [_readable(argument, matrix, positions)] if len(positions) else []
     return Table(argument, parts, positions, None, len(matrix))
@@ -100,6 +110,7 @@ def as_table(argument: str, data: object) -> Table:
 
 def as_frame(argument: str, data: object) -> tuple[pd.DataFrame, Table]:
     """A table that may hold text, and an outline without columns by which to align its rows."""
+    data = as_pandas(argument, data)
     if isinstance(data, pd.Categorical):
         data = pd.Series(data)
     if isinstance(data, pd.Series):
@@ -129,9 +140,9 @@ def require_finite(
         )
 
 
-def _as_matrix(argument: str, data: object) -> NDArray[Any]:
-    if hasattr(data, "tocoo"):
-        raise TypeError(f"{argument} is a sparse matrix: pass {argument}.toarray()")
+def _as_matrix(argument: str, data: object, memory_limit: float | None = None) -> NDArray[Any]:
+    if is_sparse(data):
+        data = dense(argument, data, memory_limit)
     try:
         array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     except ValueError:

@@ -3,12 +3,15 @@
 import inspect
 import reprlib
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 60
+_COLLECTED: ContextVar[list[Warning] | None] = ContextVar("collected", default=None)
 
 
 def shown(value: object) -> str:
@@ -28,8 +31,22 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+@contextmanager
+def collected_warnings() -> Iterator[list[Warning]]:
+    """Holds back what `warn` says in this thread alone, as `catch_warnings` cannot."""
+    collected: list[Warning] = []
+    token = _COLLECTED.set(collected)
+    try:
+        yield collected
+    finally:
+        _COLLECTED.reset(token)
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warns at the first line outside this package."""
+    if (collected := _COLLECTED.get()) is not None:
+        collected.append(category(message))
+        return
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "bsur":
         frame, level = frame.f_back, level + 1

@@ -6,7 +6,6 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
 from wrapper_cases import assert_same_fit, short_fit, study
 
 import bsur
@@ -208,7 +207,6 @@ def test_inner_alignment_needs_common_samples():
         (("X.csv", Y), "X must be an array or a data frame, not 'X.csv'"),
         ((X, None), "Y must be an array"),
         ((X, Y, {"hdl": 1}), r"covariates\['hdl'\] must be an array"),
-        ((sparse.csr_matrix(VALUES), Y), r"X\.toarray"),
     ],
 )
 def test_what_is_no_table_is_named(data, message):

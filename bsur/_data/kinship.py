@@ -4,7 +4,6 @@ With weights W and sqrt(W) K sqrt(W) = V L V', the fitted rows have the design Z
 so that Z Z' = K. Another row, with kinship k to them, has the design k W Z / L.
 """
 
-import os
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,6 +13,7 @@ import pandas as pd
 from bsur._arguments import choice
 from bsur._data.groups import Loading
 from bsur._labels import Positions, are_positions, match
+from bsur._memory import require_memory
 from bsur._posterior import Doubles
 from bsur._tables import Table, as_frame, as_table, require_finite
 from bsur._wording import shown
@@ -42,7 +42,8 @@ class Kinship:
         memory_limit: float | None,
     ) -> tuple[Self, Loading]:
         """Factors the kinship of the rows in use, and gives the loading of all rows."""
-        _require_memory(len(used), memory_limit)
+        needed = _COPIES * 8.0 * len(used) ** 2
+        require_memory(f"the kinship of {len(used):,} samples", needed, memory_limit)
         if isinstance(kinship, str):
             choice("kinship", kinship, ["markers"])
             matrix = _marker_kinship(x.subset(used), x)
@@ -104,17 +105,6 @@ class Kinship:
         require_finite("kinship", cross, self.index[self.used], index)
         require_finite("kinship", diagonal[:, None], pd.Index(["diagonal"]), index)
         return cross, diagonal
-
-
-def _require_memory(samples: int, limit: float | None) -> None:
-    needed = _COPIES * 8.0 * samples**2
-    if limit is None and hasattr(os, "sysconf"):
-        limit = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    if limit is not None and needed > limit > 0:
-        raise MemoryError(
-            f"the kinship of {samples:,} samples needs {needed / 2**30:.3g} GiB of memory, but "
-            f"the limit is {limit / 2**30:.3g} GiB"
-        )
 
 
 def _marker_kinship(fitted: Table, other: Table) -> tuple[Doubles, Doubles]:

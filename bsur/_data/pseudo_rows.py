@@ -84,6 +84,8 @@ def _means(argument: str, data: object, names: pd.Index) -> Doubles:
     if data is None:
         return np.zeros(len(names))
     table = as_table(argument, [data] if isinstance(data, int | float | np.number) else data)
+    if table.length == 1 and len(table.columns) > 1:  # As Polars and sparse matrices give means.
+        table = as_table(argument, pd.Series(table.to_numpy()[0], table.columns))
     if len(table.columns) != 1:
         raise ValueError(f"{argument} must be a vector")
     index = table.size if table.index is None else table.index

@@ -13,6 +13,7 @@ from bsur._data import predictors
 from bsur._data.equations import Block, Equations, Source, sources_by_response
 from bsur._data.groups import Groups, Loading
 from bsur._data.kinship import Kinship
+from bsur._foreign import as_pandas
 from bsur._labels import Labels, Positions, are_positions, match
 from bsur._posterior import Doubles
 from bsur._tables import Table, as_frame, as_table, require_finite, spans
@@ -70,7 +71,7 @@ def fitted_samples(
     impute = choice("missing_predictors", missing_predictors, ("error", "mean")) == "mean"
     if inputs.Y is None:
         raise wrong_type("Y", "an array or a data frame", inputs.Y)
-    x, y = as_table("X", inputs.X), as_table("Y", inputs.Y)
+    x, y = as_table("X", inputs.X, memory_limit), as_table("Y", inputs.Y)
     if not len(y.columns):
         raise ValueError("Y has no columns")
     sources = sources_by_response(inputs.covariates, y.columns)
@@ -193,6 +194,7 @@ def _as_fitted(data: object, names: pd.Index) -> Table:
     """The columns of X that the model has, in the model's order."""
     if data is None and len(names):
         raise ValueError(f"X is needed: the model has {len(names)} predictors")
+    data = as_pandas("X", data)
     if isinstance(data, pd.Series):
         data = data.to_frame()
     if isinstance(data, pd.DataFrame) and len(names) and not data.columns.equals(names):
