@@ -85,7 +85,7 @@ class BSUR_API Sampler {
 
 /// Runs chains for one Sampler that has the same data, on one thread and a task at a time. It holds
 /// X'X but no chain between tasks, so any worker can take any task, or take it again.
-class ChainWorker {
+class BSUR_API ChainWorker {
  public:
   explicit ChainWorker(Data data);
   ChainWorker(const ChainWorker&) = delete;
@@ -102,7 +102,7 @@ class ChainWorker {
 };
 
 /// The seed of the run that wrote a checkpoint.
-std::uint64_t checkpoint_seed(std::string_view checkpoint);
+BSUR_API std::uint64_t checkpoint_seed(std::string_view checkpoint);
 
 inline Result fit(Data data, Model model = {}, Settings settings = {}, const Run& run = {}) {
   return Sampler(std::move(data), std::move(model), settings).run(run);
