@@ -9,24 +9,38 @@ from bsur._cli.parser import build_parser
 from bsur._cli.status import Status, note
 from bsur._diagnostics import ConvergenceWarning
 
+# Advice that the library words for Python.
+_ADVICE = {
+    "Set align to 'inner'": "Pass --align inner",
+    "set missing_predictors to 'mean'": "pass --missing-predictors mean",
+    "trusted=True": "--trusted",
+}
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # The commands word their own.
+            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
             status: Status = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader of the summary left; keep the flush at exit quiet too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Status.DONE
     except (ValueError, TypeError) as error:
-        note(f"error: {error}")
+        note(f"error: {_in_options(str(error))}")
         return Status.BAD_INPUT
-    except (OSError, MemoryError) as error:
+    except (OSError, MemoryError, ImportError, RuntimeError) as error:
         note(f"error: {str(error) or 'out of memory'}")
         return Status.FAILED
     except KeyboardInterrupt:
         note("interrupted")
         return Status.INTERRUPTED
     return status
+
+
+def _in_options(message: str) -> str:
+    for python, option in _ADVICE.items():
+        message = message.replace(python, option)
+    return message

@@ -2,13 +2,18 @@
 
 import math
 import re
+import shlex
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bsur._cli.source import Source
 from bsur._wording import shown
 
-_WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(("", "na", "n/a", "#n/a", "null"), math.nan)
+_MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", ".")
+_WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(_MISSING, math.nan)
+_DIGITS = np.full(128, -1.0)  # By character.
+_DIGITS[1], _DIGITS[ord("0") : ord("9") + 1] = math.nan, range(10)
 _MAYBE_THOUSANDS = re.compile(r"\s*[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}\s*")
 
 
@@ -23,30 +28,48 @@ def parse_number(text: str) -> float | None:
         return None
 
 
+def is_word(text: str) -> bool:
+    return parse_number(text) is None
+
+
+def is_missing(text: str) -> bool:
+    return text.strip().lower() in _MISSING
+
+
 class Numerals:
     """Converts the rows of one file, and gathers the evidence on its decimal mark."""
 
-    def __init__(self, names: list[str], delimiter: str, decimal: str | None) -> None:
-        self._names = names
+    def __init__(self, names: list[str], delimiter: str, source: Source) -> None:
+        self._names, self._option, decimal = names, source.option, source.decimal
         self._first_use: dict[str, str] = {}
         # Where semicolons separate fields, a point may well separate thousands.
         self._decimal_marks = {decimal} if decimal else set() if delimiter == ";" else {"."}
 
     def convert(self, line: int, fields: list[str]) -> NDArray[np.float64]:
         joined = "\0".join(fields)
+        if (digits := _single_digits(joined, len(fields))) is not None:
+            return digits
+        if "." in fields or ". " in joined:  # A point alone is a missing value, and no mark.
+            fields = ["" if is_missing(field) else field for field in fields]
+            joined = "\0".join(fields)
         for mark in ".,":
             if mark in joined:
                 self._note(mark, line, fields)
         if "_" not in joined:  # Python would read 1_2 as 12.
-            plain = joined.replace(",", ".").split("\0") if "," in joined else fields
+            plain = fields
+            if "," in joined or "NA" in joined:
+                plain = joined.replace(",", ".").replace("NA", "nan").split("\0")
             try:
                 return np.array(plain, dtype=np.float64).reshape(len(fields))
             except ValueError:
                 pass
-        values = [parse_number(field) for field in fields]
+        known = {field: parse_number(field) for field in set(fields)}
+        values = [known[field] for field in fields]
         if None in values:
-            column = values.index(None)
-            raise ValueError(f"{self._place(line, fields, column)} is not a plain number")
+            raise ValueError(
+                f"{self._place(line, fields, values.index(None))} is not a plain number"
+                + self._advice(fields[values.index(None)].strip())
+            )
         return np.array(values)
 
     def check_marks(self) -> None:
@@ -74,3 +97,21 @@ class Numerals:
 
     def _place(self, line: int, fields: list[str], column: int) -> str:
         return f"{shown(fields[column])} (line {line}, column {shown(self._names[column])})"
+
+    def _advice(self, field: str) -> str:
+        if any(map(str.isdigit, field)) and not field.startswith("#"):
+            return f": correct it, or list the columns to use after --{self._option} FILE"
+        code = shlex.quote(f"{self._option}={field[:80]}")
+        return (
+            f": list the columns to use after --{self._option} FILE, or pass --missing {code} if "
+            "it marks a gap"
+        )
+
+
+def _single_digits(joined: str, count: int) -> NDArray[np.float64] | None:
+    """Reads a row of genotypes at once; None for any other row."""
+    text = joined.replace("NA", "\1")
+    if len(text) != 2 * count - 1 or not text.isascii() or "\1" in joined:
+        return None
+    values = _DIGITS[np.frombuffer(text.encode(), np.uint8)[::2]]
+    return None if (values < 0).any() else values

@@ -1,107 +1,207 @@
 """The commands and their options."""
 
-import argparse
+from argparse import ArgumentParser
 from pathlib import Path
 
 import bsur
+from bsur._cli.block_l0 import RULES, run_block_l0
 from bsur._cli.demo import run_demo
 from bsur._cli.fit import run_fit
+from bsur._cli.options import add_files, add_output, add_run
+from bsur._cli.saved import run_predict, run_report
+from bsur._cli.treatment import run_treatment
 from bsur._model import COVARIANCES
 
+_EXIT_CODES = "Exit codes: 0 done, 1 failed, 2 an option or a file cannot be used, 130 interrupted."
+_RESULTS = "DIR", "the folder for the results"
+_MARKERS = {"markers": "a map: .bim, .map, or a table with a chromosome and position per predictor"}
+_DESIGN = {
+    "covariates": "terms that are always in; they may be categorical",
+    "weights": "a column of precisions",
+    "groups": "labels; each column is a random effect",
+    "kinship": "samples by samples, or the word markers to compute it from --x",
+}
 
-def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="bsur", description=bsur.__doc__)
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="bsur", description=bsur.__doc__, epilog=_EXIT_CODES)
     version = f"bsur {bsur.__version__} ({bsur.vector_level})"
     parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    purpose = "fit a model to CSV files and write its tables into a folder"
-    fit = commands.add_parser("fit", help=purpose, description=purpose, allow_abbrev=False)
-    fit.set_defaults(run=run_fit)
-    _add_files(fit)
-    _add_model(fit)
-    _add_run(fit)
-
-    purpose = "simulate a study, fit it and print what was recovered"
-    demo = commands.add_parser("demo", help=purpose, description=purpose)
-    demo.set_defaults(run=run_demo)
-    demo.add_argument("--seed", type=int, default=1, help="of the study and the fit (default: 1)")
+    for name, run, add_options, purpose, example in (
+        (
+            "fit",
+            run_fit,
+            _fit,
+            "select predictors and a residual graph for many responses",
+            "--x genotypes.bed --y traits.csv hdl ldl --out results",
+        ),
+        (
+            "predict",
+            run_predict,
+            _predict,
+            "predict the responses of new samples from a fit",
+            "--fit results --x new.bed --out predicted.csv",
+        ),
+        (
+            "report",
+            run_report,
+            _report,
+            "write a fit's tables and pictures into one HTML page",
+            "--fit results --out report.html",
+        ),
+        (
+            "treatment",
+            run_treatment,
+            _treatment,
+            "estimate the effects of treatments among many controls",
+            "--y study.csv cost --treatments study.csv dose --controls X.csv --out effects",
+        ),
+        (
+            "block-l0",
+            run_block_l0,
+            _block_l0,
+            "find the best subset for one response, with a penalty per block",
+            "--x X.csv --y traits.csv hdl --blocks blocks.csv --out best",
+        ),
+        ("demo", run_demo, _demo, "simulate a study, fit it and print what was recovered", ""),
+    ):
+        call = f"bsur {name} {example}".strip()
+        command = commands.add_parser(
+            name,
+            help=purpose,
+            description=purpose,
+            usage=f"{call} [options]",
+            prog=f"bsur {name}",
+            epilog=_EXIT_CODES,
+            allow_abbrev=False,
+        )
+        command.set_defaults(run=run)
+        add_options(command)
     return parser
 
 
-def _add_files(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group(
-        "files (CSV or TSV, gzipped too; a sample per row)"
-    ).add_argument
-    add("--x", type=Path, metavar="FILE", help="candidate predictors")
-    add("--y", type=Path, metavar="FILE", required=True, help="responses")
-    add("--covariates", type=Path, metavar="FILE", help="predictors that every equation has")
-    add("--weights", type=Path, metavar="FILE", help="a column of precisions")
-    add("--groups", type=Path, metavar="FILE", help="labels; each column is a random effect")
-    add(
-        "--kinship",
-        type=lambda text: text if text == "markers" else Path(text),
-        metavar="FILE",
-        help="samples by samples, or the word markers to compute it from --x",
-    )
-    add("--out", type=Path, metavar="DIR", required=True, help="the folder for the results")
-    add("--force", action="store_true", help="replace earlier results in that folder")
-    add(
-        "--align",
-        choices=["exact", "inner"],
-        default="exact",
-        help="inner uses the samples common to all files (default: exact)",
-    )
-    for option, role in (
-        ("--id-column", "sample ids"),
-        ("--data-column", "data, not ids"),
-        ("--categorical", "a categorical covariate, though it looks like numbers"),
-    ):
-        text = f"a column of this name holds {role}; may be repeated"
-        add(option, action="append", default=[], metavar="NAME", help=text)
-    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if in doubt")
+def _fit(parser: ArgumentParser) -> None:
+    files = {"y": "responses (required)", "x": "candidate predictors", **_DESIGN, **_MARKERS}
+    files["meta-covariates"] = "what is known of the predictors, a row each; guides the selection"
+    add_files(parser, files, ("y",))
+    add_output(parser, *_RESULTS)
 
-
-def _add_model(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("model").add_argument
+    add = parser.add_argument_group("selection").add_argument
     add(
         "--selection",
-        choices=["hotspot", "beta-bernoulli", "bernoulli", "mrf"],
-        help="the prior on inclusion (default: hotspot, or what --prob or --mrf implies)",
+        choices=["hotspot", "beta-bernoulli", "bernoulli", "mrf", "meta"],
+        help="the prior on inclusion (default: hotspot, or what the other options imply)",
     )
     add("--prob", type=float, help="the inclusion probability of the bernoulli prior")
     add(
         "--mrf",
-        type=Path,
+        nargs=1,
         metavar="FILE",
         help="the edges of the mrf prior: predictor1, response1, predictor2, response2[, weight]",
     )
     add("--mrf-d", type=float, metavar="D", help="the log odds of a cell on its own")
     add("--mrf-e", type=float, metavar="E", help="the log odds that an included neighbour adds")
-    add("--covariance", choices=list(COVARIANCES), default="sparse", help="(default: sparse)")
+    add("--meta-method", choices=["em", "ep", "bayes"], help="to find theta (default: em)")
+    add("--theta-sd", type=float, metavar="SD", help="the prior sd of each meta-covariate's theta")
+    for option, text in (
+        ("--meta-hotspots", "add a propensity per predictor to the meta-covariates"),
+        ("--response-intercepts", "add an intercept per response to the meta-covariates"),
+    ):
+        add(option, action="store_const", const=True, help=text)
+    add("--fdr", type=float, default=0.05, help="for signals and effects (default: 0.05)")
+
+    add = parser.add_argument_group("model").add_argument
+    add("--covariance", choices=[*COVARIANCES, "network"], help="(default: sparse)")
+    add(
+        "--network",
+        nargs="+",
+        action="extend",
+        metavar="FILE",
+        help="networks that may guide the residual graph: responses by responses, or edges with "
+        "the columns response1, response2[, weight]; implies --covariance network",
+    )
     add(
         "--missing-predictors",
         choices=["error", "mean"],
         default="error",
         help="mean fills the gaps in --x with column means (default: error)",
     )
-    for option, metavar, text in (
-        ("--formula", "TEXT", "terms made of --covariates, as 'a + b' or 'response ~ a + b'"),
-        ("--restrict", "TEXT", "a restriction to impose, as 'age[hdl] = age[ldl]'"),
+    for option, text in (
+        ("--formula", "terms made of --covariates, as 'a + b' or 'response ~ a + b'"),
+        ("--restrict", "a restriction to impose, as 'age[hdl] = age[ldl]'"),
     ):
-        add(option, action="append", metavar=metavar, help=f"{text}; may be repeated")
+        add(option, action="append", metavar="TEXT", help=f"{text}; may be repeated")
     add("--no-standardize", action="store_true", help="apply the priors to the data as given")
-    add("--fdr", type=float, default=0.05, help="for signals and effects (default: 0.05)")
+    add_run(parser)
 
 
-def _add_run(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("run").add_argument
-    add("--seed", type=int, metavar="N", help="(default: a fresh one, recorded in run.json)")
-    add("--chains", type=int, metavar="N", default=4, help="(default: 4)")
-    add("--draws", type=int, metavar="N", help="per chain (default: run to the tolerance)")
-    add("--tune", type=int, metavar="N", help="warm-up per chain (default: until settled)")
-    add("--tolerance", type=float, metavar="ERROR", help="of inclusion and edge probabilities")
-    add("--max-time", type=float, metavar="SECONDS", help="stop then with the draws so far")
-    add("--memory-limit", type=float, metavar="BYTES", help="such as 8e9 (default: all there is)")
-    add("--cores", type=int, metavar="N", help="(default: all)")
-    add("--progress", action=argparse.BooleanOptionalAction, help="(default: on a terminal)")
+def _add_saved_fit(parser: ArgumentParser) -> None:
+    text = "the results of bsur fit, or a file such as their fit.bsur"
+    parser.add_argument("--fit", type=Path, metavar="DIR", required=True, help=text)
+
+
+def _predict(parser: ArgumentParser) -> None:
+    _add_saved_fit(parser)
+    add = parser.add_argument
+    add("--interval", type=float, metavar="LEVEL", help="such as 0.9: add sds and intervals")
+    add("--trusted", action="store_true", help="let the fit's formulas run any code")
+    files = {
+        "x": "the predictors of the new samples",
+        **_DESIGN,
+        "given": "responses that are known; the others are predicted given them",
+        "kinship": "a table that covers the new and the fitted samples",
+        "fitted-x": "the --x of a fit with --kinship markers",
+    }
+    add_files(parser, files)
+    add_output(parser, "FILE", "the CSV or TSV file for the predictions")
+
+
+def _report(parser: ArgumentParser) -> None:
+    _add_saved_fit(parser)
+    add_output(parser, "FILE", "the HTML page")
+    add_files(parser, _MARKERS)
+
+
+def _treatment(parser: ArgumentParser) -> None:
+    files = {
+        "y": "the outcome, or several Gaussian ones (required)",
+        "treatments": "continuous, binary or categorical (required)",
+        "controls": "candidate confounders (required)",
+        "covariates": _DESIGN["covariates"],
+        "interactions": "covariates that may modify each effect",
+        "offset": "a column added to the linear predictor",
+    }
+    add_files(parser, files, ("y", "treatments", "controls"))
+    add_output(parser, *_RESULTS)
+    add = parser.add_argument_group("model").add_argument
+    families = ["gaussian", "binomial", "poisson"]
+    add("--family", choices=families, default="gaussian", help="(default: gaussian)")
+    add("--effect-sd", type=float, metavar="SD", help="the prior sd of a standardised effect")
+    add(
+        "--confounder-odds",
+        type=float,
+        nargs=2,
+        metavar=("MEAN", "SD"),
+        help="the prior log odds of including the control that predicts a treatment best",
+    )
+    add_run(parser, "seed", "chains", "draws", "tolerance", "cores", "align")
+
+
+def _block_l0(parser: ArgumentParser) -> None:
+    files = {
+        "y": "one response (required)",
+        "x": "candidate predictors (required)",
+        "blocks": "a label per predictor (default: one block)",
+    }
+    add_files(parser, files, ("y", "x"))
+    add_output(parser, *_RESULTS)
+    add = parser.add_argument_group("model").add_argument
+    text = f"{', '.join(RULES)}, a number, or BLOCK=NUMBER for each block (default: adaptive)"
+    add("--penalty", nargs="+", default=["adaptive"], help=text)
+    add("--max-size", type=int, metavar="N", help="the most predictors to select")
+    add_run(parser, "seed", "align")
+
+
+def _demo(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, default=1, help="of the study and the fit (default: 1)")

@@ -1,24 +1,82 @@
-"""Writes a folder of results: whole files only, and never over earlier results unasked."""
+"""Writes results: whole files only, and never over earlier ones unasked."""
 
+import json
 import os
-from collections.abc import Iterable, Mapping
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+
+import bsur
+from bsur._cli.status import note
+
+# A table, text, a function that writes the file, or None where this run has no such file.
+Content: TypeAlias = pd.DataFrame | str | Callable[[Path], object] | None
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_EVERY_RUN = ("summary.txt", "run.json")
 
 
 def check_folder(folder: Path, names: Iterable[str], force: bool) -> None:
-    """Fails now if writing these files would fail later. Leaves nothing behind."""
+    """Fails now if writing a run's results would fail later. Leaves nothing behind."""
+    _check(folder, [*names, *_EVERY_RUN], force)
+
+
+def check_file(path: Path, force: bool) -> None:
+    _check(path.parent, [path.name], force)
+
+
+def write_results(
+    arguments: Namespace, contents: Mapping[str, Content], summary: str, facts: dict[str, Any]
+) -> None:
+    """Writes a model's files into --out with its summary and record, and prints the summary."""
+    options = {name: value for name, value in vars(arguments).items() if name != "run"}
+    record = {"version": bsur.__version__, "vector_level": bsur.vector_level} | facts
+    texts = summary, json.dumps(record | {"options": options}, indent=2, default=str)
+    every_run = {name: text + "\n" for name, text in zip(_EVERY_RUN, texts, strict=True)}
+    _write(arguments.out, {**contents, **every_run}, arguments.force)
+    print(summary)
+    note(f"wrote the results to {arguments.out}")
+
+
+def write_file(path: Path, content: Content, force: bool) -> None:
+    _write(path.parent, {path.name: content}, force)
+    note(f"wrote {path}")
+
+
+def by_cell(prediction: bsur.Prediction, wanted: NDArray[np.bool_]) -> pd.DataFrame:
+    """A row for each wanted sample and response."""
+    rows, columns = np.nonzero(wanted)
+    values = {name: table.to_numpy()[rows, columns] for name, table in vars(prediction).items()}
+    samples = prediction.mean.index[rows].rename("sample")
+    return pd.DataFrame({"response": prediction.mean.columns[columns]} | values, samples)
+
+
+def _as_text(name: object) -> str:
+    """Marks a name that a spreadsheet would run as text, with a leading apostrophe."""
+    text = "" if name is None or name != name else str(name)
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+
+def as_given(text: str) -> str:
+    return text[1:] if text[:1] == "'" and text[1:].startswith(_FORMULA_STARTS) else text
+
+
+def _check(folder: Path, names: Iterable[str], force: bool) -> None:
     nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     if not nearest.is_dir():
-        raise ValueError(f"--out must be a folder, but {nearest} is not one")
+        raise ValueError(f"--out needs a folder, but {nearest} is not one")
     for path in (folder / name for name in names):
-        if path.is_dir():
-            raise ValueError(f"cannot write {path}, which is a folder")
-        if path.exists() and not force:
+        if path.exists() and not path.is_file():
+            raise ValueError(
+                f"cannot write {path}, which is {'a folder' if path.is_dir() else 'not an ordinary file'}"
+            )
+        if os.path.lexists(path) and not force:
             raise ValueError(f"{path} exists: choose another --out, or replace it with --force")
     try:
         TemporaryDirectory(prefix=".bsur-", dir=nearest).cleanup()
@@ -26,27 +84,35 @@ def check_folder(folder: Path, names: Iterable[str], force: bool) -> None:
         raise ValueError(f"cannot write in {nearest}: {error.strerror}") from None
 
 
-def write_folder(folder: Path, contents: Mapping[str, pd.DataFrame | str], force: bool) -> None:
-    """Writes all the files aside, then moves them into place."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".bsur-", dir=folder) as staging:
+def _write(folder: Path, contents: Mapping[str, Content], force: bool) -> None:
+    """Writes all the files aside, then moves them into place: at once, if the folder is new."""
+    home = folder if folder.exists() else folder.parent
+    home.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".bsur-", dir=home) as temporary:
+        (staging := Path(temporary, "new")).mkdir()
         for name, content in contents.items():
             if isinstance(content, str):
-                Path(staging, name).write_text(content, encoding="utf-8")
+                (staging / name).write_text(content, encoding="utf-8")
+            elif isinstance(content, pd.DataFrame):
+                _without_formulas(content).to_csv(staging / name, sep=_separator(name))
+            elif content is not None:
+                content(staging / name)
+        _check(folder, contents, force)  # Another run may have finished meanwhile.
+        if not folder.exists():
+            staging.rename(folder)
+            return
+        for name, content in contents.items():
+            if content is None:  # It would pass for one of this run's.
+                (folder / name).unlink(missing_ok=True)
             else:
-                _without_formulas(content).to_csv(Path(staging, name))
-        check_folder(folder, contents, force)  # Another run may have finished meanwhile.
-        for name in contents:
-            Path(staging, name).replace(folder / name)
+                (staging / name).replace(folder / name)
+
+
+def _separator(name: str) -> str:
+    return "\t" if name.lower().removesuffix(".gz").endswith(".tsv") else ","
 
 
 def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:
-    """Marks the names that a spreadsheet would run as text, with a leading apostrophe."""
     names = table.select_dtypes(exclude=["number", "bool"])
     table = table.assign(**{str(label): column.map(_as_text) for label, column in names.items()})
     return table.rename(index=_as_text, columns=_as_text)
-
-
-def _as_text(name: object) -> str:
-    text = str(name)
-    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text

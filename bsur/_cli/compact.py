@@ -1,0 +1,50 @@
+"""Holds genotypes in 8 bits, however they were stored. Only columns with gaps take more."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bsur._tables import spans
+
+GAP = -127  # As bed-reader marks a missing call.
+
+
+def stacked(rows: Iterable[NDArray[np.float64]], width: int, narrow: bool) -> NDArray[Any]:
+    """Rows as one matrix, grown in place: with `narrow`, of 8-bit codes while they all fit."""
+    held, count = bytearray(), 0
+    for row in rows:
+        count += 1
+        if narrow:
+            gaps = np.isnan(row)
+            codes = np.where(gaps, GAP, row.clip(GAP + 1, 127)).astype(np.int8)
+            if ((codes == row) | gaps).all():
+                held += codes.data
+                continue
+            held, narrow = bytearray(_widened(np.frombuffer(held, np.int8), np.float64)), False
+        held += row.data
+    return np.frombuffer(held, np.int8 if narrow else np.float64).reshape(count, width)
+
+
+def as_frame(values: NDArray[Any], index: pd.Index | None, columns: pd.Index) -> pd.DataFrame:
+    """A table of the values, in which the code for a gap has become NaN."""
+    has_gap = values.min(axis=0, initial=0) == GAP
+    if values.dtype != np.int8 or not has_gap.any():
+        return pd.DataFrame(values, index, columns, copy=False)
+    gapped = np.flatnonzero(has_gap)
+    wide = np.empty((len(values), len(gapped)), np.float32, order="F")
+    for span in spans(len(gapped), len(values)):
+        wide[:, span] = _widened(values[:, gapped[span]], np.float32)
+    table = pd.DataFrame(wide, index, columns[gapped], copy=False)
+    if has_gap.all():
+        return table
+    whole = pd.DataFrame(values[:, ~has_gap], index, columns[~has_gap], copy=False)
+    return pd.concat([whole, table], axis=1)[columns]
+
+
+def _widened(codes: NDArray[np.int8], dtype: type[np.floating[Any]]) -> NDArray[Any]:
+    values = codes.astype(dtype)
+    values[codes == GAP] = np.nan
+    return values

@@ -1,0 +1,95 @@
+"""An input file with what the user said about it, and what comes of reading it."""
+
+import csv
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias
+
+import pandas as pd
+
+from bsur._labels import require_unique
+from bsur._wording import shown, some
+
+# Predictors are numbers that are kept in 8 bits if they can be. A matrix has ids on both axes.
+Holds: TypeAlias = Literal["predictors", "numbers", "matrix", "labels", "both"]
+HEADER = "(header)"  # The name of ids that head the columns.
+LAYOUTS = ("rows", "columns", "header", "no-header", "row-names", "plink", "rqtl")
+
+
+@dataclass(frozen=True)
+class Source:
+    option: str  # Without its dashes.
+    path: Path
+    holds: Holds = "numbers"
+    columns: Sequence[str] = ()  # Those to use; none for all.
+    unit: Literal["sample", "predictor", "response"] = "sample"  # What the ids name.
+    known: Collection[str] = ()  # Such ids from other files.
+    layout: Collection[str] = ()
+    missing: Sequence[str] = ()
+    id_columns: Sequence[str] = ()
+    data_columns: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    genotypes: Sequence[str] = ()
+    decimal: str | None = None
+
+    @property
+    def suffix(self) -> str:
+        """That of the format, whether or not the file is gzipped."""
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+    @property
+    def takes_words(self) -> bool:
+        return self.holds in ("labels", "both")
+
+    def flag(self, layout: str) -> str:
+        return f"--layout {self.option}={layout}"
+
+    def numbered(self, count: int) -> list[str]:
+        """Names for the columns of a file that has none."""
+        return [f"{self.option}{j + 1}" for j in range(count)]
+
+    def chosen(self, names: Sequence[str]) -> list[int]:
+        """The positions of the columns to use, which the user gave by name or counted from 1."""
+        if not self.columns:
+            return list(range(len(names)))
+        places = {str(j + 1): j for j in range(len(names))} | {n: j for j, n in enumerate(names)}
+        if absent := [name for name in self.columns if name not in places]:
+            raise ValueError(f"there is no column {some(absent)}, only {some(names, 8)}")
+        found = [places[name] for name in self.columns]
+        require_unique(pd.Index([names[j] for j in found]), "the chosen columns")
+        index = pd.Index(names)
+        require_unique(index[index.isin(self.columns)], "the column names")
+        return found
+
+    def subset(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.iloc[:, self.chosen(table.columns.tolist())] if self.columns else table
+
+
+class Sheet(NamedTuple):
+    table: pd.DataFrame  # The index holds the ids as text, and has a name only if there are any.
+    remarks: tuple[str, ...] = ()  # On how the file was understood.
+    markers: pd.DataFrame | None = None  # By column: what it says of their map and alleles.
+
+
+def in_doubt(name: object, reason: str) -> ValueError:
+    return ValueError(
+        f"column {shown(name)} {reason}: say which it is with --id-column {shown(name)} or "
+        f"--data-column {shown(name)}"
+    )
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Reports what goes wrong in reading a file with the file's name."""
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8 text: save it as CSV in UTF-8") from None
+    except OSError as error:
+        culprit = error.filename or path
+        raise ValueError(f"cannot read {culprit}: {error.strerror or error}") from None
+    except (ValueError, EOFError, csv.Error, zlib.error) as error:
+        raise ValueError(f"{path}: {error}") from None
