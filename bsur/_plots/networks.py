@@ -6,8 +6,9 @@ import numpy as np
 
 from bsur._findings.networks import coefficient_draws, network_design
 from bsur._network import REGRESSIONS
+from bsur._plots.figures import NothingToPlot
+from bsur._plots.style import BLUE, LITERAL, ORANGE
 from bsur._posterior import Doubles, Posterior
-from bsur._pyplot import pyplot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -15,15 +16,14 @@ if TYPE_CHECKING:
 
 _BINS = 24
 _MOST_DRAWS = 200
-_FITTED, _PAIRS = "#c2410c", "#1d4e89"
 
 
-def plot_networks(posterior: Posterior) -> "Figure":
+def against_networks(figure: "Figure", posterior: Posterior) -> None:
     from scipy.special import expit
 
     networks = network_design(posterior).networks
     if not networks:
-        raise ValueError("there is nothing to plot: the fit's Network prior has no networks")
+        raise NothingToPlot("the fit's Network prior has no networks")
 
     pairs = np.triu_indices(len(posterior.labels.responses), 1)
     values = np.column_stack([network[pairs] for network in networks.values()])
@@ -34,13 +34,12 @@ def plot_networks(posterior: Posterior) -> "Figure":
     chance = expit(terms @ odds_draws.mean(0))
     partial, joined = posterior.partial_corr[pairs], posterior.edge_prob.mean[pairs]
 
-    size = (1 + 3.6 * len(networks), 6)
-    figure: Figure = pyplot().figure(figsize=size, layout="constrained")
+    figure.set_size_inches(1 + 3.6 * len(networks), 6)
     axes = figure.subplots(2, len(networks), sharex="col", sharey="row", squeeze=False)
     for name, value, (top, bottom) in zip(networks, values.T, axes.T, strict=True):
         bins = _Bins(value)
         at = bins.mean(value)
-        top.scatter(value, partial, 6, _PAIRS, alpha=0.4, lw=0, rasterized=True, label="pair")
+        top.scatter(value, partial, 6, BLUE, alpha=0.4, lw=0, rasterized=True, label="pair")
         # Where less than one edge is expected, the slab would be pure extrapolation.
         edges = bins.sum(chance)
         edges[edges < min(1, edges.max())] = np.nan
@@ -49,15 +48,12 @@ def plot_networks(posterior: Posterior) -> "Figure":
         _band(top, at, centre, centre - spread, centre + spread, "fitted if joined, ± 2 sd")
         fitted = np.array([bins.mean(expit(terms @ draw)) for draw in odds_draws])
         lower, upper = np.quantile(fitted, [0.025, 0.975], axis=0)
-        bottom.scatter(
-            at, bins.mean(joined), 18, _PAIRS, zorder=3, label="posterior, mean of pairs"
-        )
+        bottom.scatter(at, bins.mean(joined), 18, BLUE, zorder=3, label="posterior, mean of pairs")
         _band(bottom, at, fitted.mean(0), lower, upper, "fitted, 95% interval")
-        bottom.set_xlabel(name, parse_math=False)
+        bottom.set_xlabel(name, **LITERAL)
     for left, label in zip(axes[:, 0], ("partial correlation", "edge probability"), strict=True):
         left.set_ylabel(label)
         left.legend(frameon=False, fontsize="small")
-    return figure
 
 
 class _Bins:
@@ -76,5 +72,5 @@ class _Bins:
 
 
 def _band(axes: "Axes", at: Doubles, mid: Doubles, low: Doubles, high: Doubles, label: str) -> None:
-    axes.plot(at, mid, color=_FITTED, label=label)
-    axes.fill_between(at, low, high, color=_FITTED, alpha=0.15, lw=0)
+    axes.plot(at, mid, color=ORANGE, label=label)
+    axes.fill_between(at, low, high, color=ORANGE, alpha=0.15, lw=0)
