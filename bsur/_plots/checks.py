@@ -136,7 +136,7 @@ def _quantiles(axes: "Axes", scores: Doubles, names: list[str]) -> None:
     axes.add_collection(LineCollection(curves, colors=style.BLUE, linewidths=0.7, alpha=0.5))
     worst = least_normal(scores)[0]
     line = axes.plot(*curves[worst].T, color=style.ORANGE, lw=1.2)
-    axes.axline((0, 0), slope=1, color="#333333", lw=0.8, ls="--")
+    axes.axline((0, 0), slope=1, color=style.INK, lw=0.8, ls="--")
     legend = axes.legend(line, ["name"], loc="upper left", handlelength=1, **style.LEGEND)
     legend.get_texts()[0].set(text=names[worst], **style.LITERAL)
     axes.set(xlabel="Normal quantile", ylabel="Standardised residual")
@@ -161,7 +161,7 @@ def _against_fitted(axes: "Axes", scores: Doubles, fitted: Doubles) -> None:
         curves.append(np.column_stack([middles, spread]))
     axes.add_collection(LineCollection(curves, colors=style.BLUE, linewidths=0.7, alpha=0.5))
     axes.plot(*np.concatenate(curves).T, ".", color=style.BLUE, ms=2)
-    axes.axhline(1, color="#333333", lw=0.8, ls="--")
+    axes.axhline(1, color=style.INK, lw=0.8, ls="--")
     axes.set(xlabel="Quantile of the fitted value", ylabel="Spread of the residuals", xlim=(0, 1))
     axes.set_ylim(0, max(2, axes.get_ylim()[1]))
     axes.set_title("Variance, by response", **style.NOTE)
@@ -175,7 +175,7 @@ def _correlations(axes: "Axes", scores: Doubles, covariance: Doubles) -> None:
     found = (filled.T @ filled)[pairs] / np.sqrt((squares * squares.T)[pairs])
     sd = np.sqrt(np.diag(covariance))
     implied = covariance[pairs] / sd[pairs[0]] / sd[pairs[1]]
-    axes.axline((0, 0), slope=1, color="#333333", lw=0.8, ls="--")
+    axes.axline((0, 0), slope=1, color=style.INK, lw=0.8, ls="--")
     style.dots(axes, implied, found, style.BLUE)
     axes.set(xlabel="In the model", ylabel="Among the residuals")
     axes.set_title("Correlation, by pair of responses", **style.NOTE)

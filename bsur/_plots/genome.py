@@ -10,7 +10,7 @@ import pandas as pd
 from bsur._arguments import wrong_type
 from bsur._labels import Positions, are_positions, match, require_unique
 from bsur._plots.figures import NothingToPlot
-from bsur._plots.style import LITERAL, chosen, label, labels
+from bsur._plots.style import LITERAL, chosen, labels
 from bsur._posterior import Doubles
 from bsur._wording import shown, some
 
@@ -31,16 +31,18 @@ def marker_map(markers: object, predictors: pd.Index) -> pd.DataFrame:
     if not isinstance(markers, pd.DataFrame):
         raise wrong_type("markers", "a data frame indexed by predictor", markers)
     table = pd.DataFrame({name: _column(markers, name) for name in ("chromosome", "position")})
-    names, given = (pd.Index(list(map(str, index))) for index in (predictors, markers.index))
-    known = given.isin(names)
-    if are_positions(predictors) and markers.index.dtype.kind not in "iu":
-        table = table.iloc[match(len(table), predictors, "markers", "predictor")]
-    elif len(names) and not known.any():
-        raise ValueError(
-            f"markers must be indexed by predictor, such as {shown(names[0])}, but its index "
-            f"holds none of them: it has {some(given.tolist()) or 'no rows'}"
-        )
+    if are_positions(predictors):
+        table = table.iloc[match(markers.index, predictors, "markers", "predictor")]
+        table = table.set_axis(predictors)
     else:
+        # Names are compared as text, as a file may have turned numbers into text or back.
+        names, given = (pd.Index(list(map(str, index))) for index in (predictors, markers.index))
+        known = given.isin(names)
+        if are_positions(markers.index) or not known.any():
+            raise ValueError(
+                f"markers must be indexed by predictor, with names such as {shown(names[0])}, but "
+                f"its index holds {some(markers.index[:4].tolist()) or 'nothing'}"
+            )
         require_unique(given[known], "the predictor names of markers")
         table = table[known].set_axis(given[known]).reindex(names)
     position = pd.to_numeric(table["position"], errors="coerce").astype(float)
@@ -65,9 +67,13 @@ def _column(markers: pd.DataFrame, name: str) -> np.ndarray:
     return markers.iloc[:, found[0]].to_numpy(object)
 
 
+def _bare(chromosome: str) -> str:
+    return re.sub(r"(?i)^chr(om(osome)?)?[ _]?(?=.)", "", chromosome)
+
+
 def natural_order(chromosomes: list[str]) -> list[str]:
     """1, 2, 10, X, Y, MT, with or without "chr"; Roman numerals too, if no name is a number."""
-    bare = {name: re.sub("^CHR(OM(OSOME)?)?[ _]?", "", name.upper()) for name in chromosomes}
+    bare = {name: _bare(name).upper() for name in chromosomes}
     roman = {} if any(text.isdecimal() for text in bare.values()) else _ROMAN
 
     def key(name: str) -> tuple[int, list[str | int]]:
@@ -120,28 +126,29 @@ class Genome:
         """Where each chromosome begins among the predictors."""
         return np.flatnonzero(np.diff(self.part, prepend=-1))
 
-    def mark(self, axes: "Axes", at: Doubles) -> None:
-        """Labels the horizontal axis, which has the predictors at these places."""
+    def mark(self, axes: "Axes", evenly: bool) -> None:
+        """Labels a horizontal axis with the predictors at their places, or at 0, 1, 2, ..."""
+        at = np.arange(float(len(self.at))) if evenly else self.at
+        names = labels(map(_bare, self.chromosomes))
         axes.tick_params(axis="x", labelsize=8)
         if len(self.chromosomes) > 1:
             middles = (at[self.starts] + at[np.r_[self.starts[1:], len(at)] - 1]) / 2
-            names = labels(self.chromosomes)
             kept = _with_room(middles / (np.ptp(at) or 1) * _LETTERS, names)
             axes.set_xticks(middles[kept], [names[i] for i in kept], **LITERAL)
             axes.tick_params(axis="x", length=0)
             axes.set_xlabel("Chromosome")
-        elif self.chromosomes and at is self.at:
-            axes.set_xlabel(f"Position on chromosome {label(self.chromosomes[0])}", **LITERAL)
+        elif names and names != [_UNPLACED] and not evenly:
+            axes.set_xlabel(f"Position on chromosome {names[0]}", **LITERAL)
         else:
             count = len(at) if len(at) <= _MOST_NAMED else 25
             kept = np.linspace(0, len(at) - 1, count).round().astype(np.intp)
-            axes.set_xticks(at[kept], labels(self.names[kept]), rotation=90, size=7, **LITERAL)
+            axes.set_xticks(at[kept], labels(self.names[kept]), rotation=90, fontsize=7, **LITERAL)
             axes.set_xlabel("Predictor")
 
 
 def _lengths(at: Doubles, part: Positions) -> Doubles:
     ends = pd.Series(at).groupby(part)
-    return (ends.max() - ends.min()).to_numpy(copy=True)
+    return np.array(ends.max() - ends.min(), np.float64)
 
 
 def _with_room(middles: Doubles, names: list[str]) -> Positions:

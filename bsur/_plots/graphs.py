@@ -7,7 +7,6 @@ import pandas as pd
 
 from bsur._labels import Positions
 from bsur._plots import style
-from bsur._plots.figures import NothingToPlot
 from bsur._posterior import Doubles, Posterior
 from bsur._wording import counted
 
@@ -17,7 +16,8 @@ if TYPE_CHECKING:
 
 _MOST_EDGES = 600
 _MOST_PREDICTORS = 40
-_ALONG = np.linspace(0, 1, 25)[:, None]
+_SPAN = 5.0  # Inches from predictors to responses.
+_ALONG = np.linspace(0, 1, 33)[:, None]
 
 
 def response_graph(
@@ -37,8 +37,10 @@ def response_graph(
 
     names = style.labels(posterior.labels.responses[responses[nodes]])
     size = style.name_size(len(nodes) // 2)
-    radius = max(1.5, len(nodes) * size * 1.25 / 72 / (2 * np.pi))  # All lengths are in inches.
-    reach = radius + 0.2 + 0.62 * size / 72 * max(map(len, names))
+    radius = max(
+        min(1.8, 0.8 + len(nodes) / 20), len(nodes) * size * 1.25 / 72 / (2 * np.pi)
+    )  # All lengths are in inches.
+    reach = radius + 0.2 + style.widths(names, size).max()
     figure.set_size_inches(max(2 * reach, 5), 2 * reach + 0.8)
     axes = figure.subplots()
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
@@ -51,60 +53,53 @@ def response_graph(
     curves = (1 - _ALONG) ** 2 * start + 2 * _ALONG * (1 - _ALONG) * bend + _ALONG**2 * end
     widths = 0.3 + np.abs(values[kept]) * (5 if len(nodes) < 50 else 2.5)
     _lines(axes, curves, values[kept], widths)
-    axes.plot(*at.T, "o", color="#333333", ms=size / 2)
+    axes.plot(*at.T, "o", color=style.INK, ms=size / 2)
     for name, (x, y), turn in zip(names, at * (1 + 0.09 / radius), np.degrees(angle), strict=True):
         side = (
             {"rotation": turn, "ha": "left"} if x >= 0 else {"rotation": turn + 180, "ha": "right"}
         )
-        _name(axes, x, y, name, size, rotation_mode="anchor", **side)
-    axes.set_title(title, **style.NOTE)
+        style.write(axes, x, y, name, size, rotation_mode="anchor", **side)
+    style.headline(figure, title)
     style.sign_legend(axes, "partial correlation")
 
 
 def signal_network(figure: "Figure", posterior: Posterior, signals: pd.DataFrame) -> None:
-    if not len(posterior.labels.predictors):
-        raise NothingToPlot("the fit has no predictors")
-    title = counted(len(signals), "signal")
     shown = _busiest(_busiest(signals, "predictor", _MOST_PREDICTORS), "response", style.MOST_NAMES)
-    left, predictors = pd.factorize(shown["predictor"])
-    right, responses = pd.factorize(shown["response"])
-    title += ", each from its lead predictor"
-    if len(shown) < len(signals):
-        title += f"\nShown: the {len(shown):,} of the {len(predictors)} predictors with the most"
-
-    count = len(predictors) + len(responses)
-    ties = np.zeros((count, count))
+    rows = posterior.labels.predictors.get_indexer(pd.Index(shown["predictor"]))
+    columns = posterior.labels.responses.get_indexer(pd.Index(shown["response"]))
+    predictors, left = np.unique(rows, return_inverse=True)
+    responses, right = np.unique(columns, return_inverse=True)
+    ties = np.zeros((len(predictors) + len(responses),) * 2)
     ties[left, len(predictors) + right] = 1
-    rank = np.argsort(_neighbourly(ties + ties.T))
-    length = max(style.list_length(len(predictors)), style.list_length(len(responses)))
-    figure.set_size_inches(7, 1.2 + max(length, 1))
+    ranks = np.split(np.argsort(_neighbourly(ties + ties.T)), [len(predictors)])
+
     axes = figure.subplots()
-    heights = []
-    for x, names, own in (
-        (0, predictors, rank[: len(predictors)]),
-        (1, responses, rank[len(predictors) :]),
-    ):
-        y = (np.argsort(np.argsort(own)) + 0.5) / len(own)
-        size = style.name_size(len(own))
-        axes.plot(np.full(len(y), x), y, "o", color="#333333", ms=size / 2)
-        for name, height in zip(style.labels(names), y, strict=True):
-            _name(axes, 1.04 * x - 0.02, height, name, size, ha="left" if x else "right")
-        heights.append(y)
-    start, end = heights[0][left, None], heights[1][right, None]
-    along = _ALONG.T
-    ys = start + (end - start) * along**2 * (3 - 2 * along)
-    curves = np.stack(np.broadcast_arrays(along, ys), axis=2)
-    cells = (
-        posterior.labels.predictors.get_indexer(pd.Index(shown["predictor"])),
-        posterior.labels.responses.get_indexer(pd.Index(shown["response"])),
-    )
-    _lines(axes, curves, posterior.coef[cells], np.full(len(ys), 1.6 if len(ys) < 60 else 0.7))
-    room = [
-        0.04 + 0.02 * max(map(len, style.labels(n)), default=0) for n in (predictors, responses)
-    ]
-    axes.set(xlim=(-room[0], 1 + room[1]), ylim=(1, 0))
-    axes.set_title(title, **style.NOTE)
+    start, before = _column(axes, 0, posterior.labels.predictors[predictors], ranks[0])
+    end, after = _column(axes, _SPAN, posterior.labels.responses[responses], ranks[1])
+    length = max(style.list_length(len(predictors)), style.list_length(len(responses)), 1)
+    figure.set_size_inches(0.2 + before + _SPAN + after, 1.2 + length)
+    axes.set(xlim=(-before, _SPAN + after), ylim=(1, 0))
+    ease = _ALONG**2 * (3 - 2 * _ALONG)
+    heights = start[left] * (1 - ease) + end[right] * ease
+    curves = np.transpose(np.broadcast_arrays(_SPAN * _ALONG, heights))
+    widths = np.full(len(shown), 1.6 if len(shown) < 60 else 0.7)
+    _lines(axes, curves, posterior.coef[rows, columns], widths)
+    title = f"{counted(len(signals), 'signal')}, from lead predictor to response"
+    if len(shown) < len(signals):
+        title += f"\nShown: {len(shown):,}, from the {len(predictors)} predictors that have most"
+    style.headline(figure, title)
     style.sign_legend(axes, "effect")
+
+
+def _column(axes: "Axes", x: float, names: pd.Index, rank: Positions) -> tuple[Doubles, float]:
+    """Draws named nodes in the order of their ranks. Gives their heights and the names' width."""
+    heights = (np.argsort(np.argsort(rank)) + 0.5) / len(rank)
+    texts, size = style.labels(names), style.name_size(len(names))
+    axes.plot(np.full(len(heights), x), heights, "o", color=style.INK, ms=size / 2)
+    shift, side = (0.08, "left") if x else (-0.08, "right")
+    for text, height in zip(texts, heights, strict=True):
+        style.write(axes, x + shift, height, text, size, ha=side)
+    return heights, 0.15 + style.widths(texts, size).max(initial=0)
 
 
 def _busiest(signals: pd.DataFrame, column: str, most: int) -> pd.DataFrame:
@@ -132,8 +127,3 @@ def _lines(axes: "Axes", curves: Doubles, values: Doubles, widths: Doubles) -> N
     colours = style.sign_colours(values)
     axes.add_collection(LineCollection(list(curves), colors=colours, linewidths=widths, alpha=0.7))
     axes.set_axis_off()
-
-
-def _name(axes: "Axes", x: float, y: float, name: str, size: float, **placing: object) -> None:
-    """The axes' limits leave room for it, which spares the layout from measuring it."""
-    axes.text(x, y, name, size=size, va="center", in_layout=False, **style.LITERAL | placing)

@@ -11,6 +11,7 @@ from bsur._plots.genome import Genome
 from bsur._posterior import Doubles, Posterior
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _MOST_COLUMNS = 200  # So that each is a few pixels wide.
@@ -72,18 +73,28 @@ def _heat_map(
     bar, axes = figure.subplots(2, height_ratios=[0.1, height])
     extent = (-0.5, cells.shape[1] * across - 0.5, len(cells) - 0.5, -0.5)
     image = axes.imshow(cells, aspect="auto", interpolation="nearest", extent=extent, **colours)
-    genome.mark(axes, np.arange(float(len(values))))
+    axes.spines[:].set(color=style.GREY, position=("outward", 1.5))  # Clear of the outer cells.
+    genome.mark(axes, evenly=True)
     axes.vlines(genome.starts[1:] - 0.5, *extent[2:], style.GREY, lw=0.4, alpha=0.6)
-    names = style.labels(responses[::down])
-    axes.set_yticks(range(len(cells)), names, size=style.name_size(len(cells)), **style.LITERAL)
-    axes.tick_params(axis="y", length=0)
-    axes.spines[:].set(color=style.GREY, position=("outward", 1.5))
+    _name_rows(axes, style.labels(responses[::down]))
 
     figure.colorbar(
         image, bar, orientation="horizontal", ticks=MaxNLocator(6), format=ScalarFormatter()
     )
+    bar.minorticks_off()
     bar.tick_params(labelsize=8)
     runs = [f"{n:,} {noun}" for n, noun in ((across, "predictors"), (down, "responses")) if n > 1]
     if runs:
         title += f" (each cell shows the strongest of {' by '.join(runs)})"
-    bar.set_title(title, **style.NOTE)
+    style.headline(figure, title)
+
+
+def _name_rows(axes: "Axes", names: list[str]) -> None:
+    """As plain text, which is several times quicker than ticks."""
+    axes.set_yticks([])
+    size, beside = style.name_size(len(names)), axes.get_yaxis_transform()
+    texts = [
+        style.write(axes, -0.008, row, name, size, ha="right", transform=beside)
+        for row, name in enumerate(names)
+    ]
+    texts[np.argmax(style.widths(names, size))].set_in_layout(True)

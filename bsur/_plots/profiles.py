@@ -42,8 +42,10 @@ def manhattan(
         ring = {"facecolors": "none", "edgecolors": style.ORANGE, "linewidths": 0.7}
         axes.scatter(genome.at[found], prob[found], 30, label=note, **ring)  # type: ignore[arg-type]
         figure.legend(loc="outside lower right", **style.LEGEND)
-    _name_peaks(axes, genome, np.where(np.maximum(prob, height) > 0.5, prob + pip.sum(axis=1), 0))
-    several = f"The largest over {counted(len(names), 'response')}"
+    _name_peaks(
+        figure, axes, genome, np.where(np.maximum(prob, height) > 0.5, prob + pip.sum(axis=1), 0)
+    )
+    several = f"Each predictor's largest over {counted(len(names), 'response')}"
     style.headline(figure, several if len(names) > 1 else style.label(names[0]))
 
 
@@ -55,14 +57,14 @@ def hotspots(figure: "Figure", posterior: Posterior, genome: Genome, responses: 
         genome.at[tall], 0, height[tall], [_COLOURS[c % 2] for c in genome.part[tall]], lw=0.8
     )
     axes.set_ylabel("Expected number of responses")
-    _name_peaks(axes, genome, np.where(height > 0.5, height, 0))
+    _name_peaks(figure, axes, genome, np.where(height > 0.5, height, 0))
     style.headline(
         figure, f"How many of {counted(len(responses), 'response')} each predictor acts on"
     )
 
 
 def _profile(figure: "Figure", genome: Genome, height: Doubles, top: float) -> "Axes":
-    figure.set_size_inches(style.WIDTH, 4)
+    figure.set_figwidth(style.WIDTH)
     axes = figure.subplots()
     for parity, colour in enumerate(_COLOURS):
         own = genome.part % 2 == parity
@@ -70,11 +72,11 @@ def _profile(figure: "Figure", genome: Genome, height: Doubles, top: float) -> "
     axes.set_ylim(-0.03 * top, 1.05 * top)
     axes.margins(x=0.015)
     style.open_frame(axes)
-    genome.mark(axes, genome.at)
+    genome.mark(axes, evenly=False)
     return axes
 
 
-def _name_peaks(axes: "Axes", genome: Genome, score: Doubles) -> None:
+def _name_peaks(figure: "Figure", axes: "Axes", genome: Genome, score: Doubles) -> None:
     """Names the predictors with the highest positive scores above the plot, well apart."""
     score, apart = score.copy(), _APART * np.ptp(genome.at)
     peaks: list[int] = []
@@ -83,8 +85,8 @@ def _name_peaks(axes: "Axes", genome: Genome, score: Doubles) -> None:
         score[np.abs(genome.at - genome.at[peaks[-1]]) <= apart] = 0
     above = axes.secondary_xaxis("top")
     names = style.labels(genome.names[peaks])
-    above.set_xticks(genome.at[peaks], names, rotation=90, size=7, **style.LITERAL)
+    above.set_xticks(genome.at[peaks], names, rotation=90, fontsize=7, **style.LITERAL)
     above.spines["top"].set_visible(False)
     for peak in peaks:
         axes.axvline(genome.at[peak], color=style.GREY, lw=0.4, ls=":", zorder=0)
-    axes.figure.figure.set_figheight(3.8 + 0.06 * max(map(len, names), default=0))
+    figure.set_figheight(3.8 + style.widths(names, 7).max(initial=0))

@@ -12,14 +12,16 @@ from bsur._posterior import Doubles
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
 BLUE, PALE_BLUE, ORANGE, GREY = "#1d4e89", "#6f9fd0", "#c2410c", "#8a8f98"
+INK = "#333333"
 WIDTH = 9.0  # Inches.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # For text that holds a name.
 NOTE: dict[str, Any] = {"loc": "left", "fontsize": 9}  # For the title of a panel.
 LEGEND: dict[str, Any] = {"frameon": False, "fontsize": 8}
 MOST_NAMES = 200  # Along one side of a figure.
-_LONGEST = 32
+_LONGEST = 40
 
 
 def label(name: object) -> str:
@@ -40,7 +42,22 @@ def name_size(count: int) -> float:
 
 def list_length(count: int) -> float:
     """The inches that such a list takes."""
-    return count * name_size(count) * float(np.interp(count, [20, 120], [1.7, 1.1])) / 72
+    return count * name_size(count) * float(np.interp(count, [20, 120], [1.45, 1.1])) / 72
+
+
+def widths(names: list[str], size: float) -> Doubles:
+    """In inches."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
+    font = FontProperties(size=size)
+    measure = text_to_path.get_text_width_height_descent
+    return np.array([measure(name, font, False)[0] / 72 for name in names], float)
+
+
+def write(axes: "Axes", x: float, y: float, name: str, size: float, **placing: Any) -> "Text":
+    """Writes a name that the layout ignores. Measuring hundreds would take most of its time."""
+    return axes.text(x, y, name, size=size, va="center", in_layout=False, **LITERAL | placing)
 
 
 def sign_colours(values: Doubles) -> list[str]:
@@ -74,10 +91,8 @@ def chosen(wanted: object, names: pd.Index, argument: str, role: str) -> Positio
     """The positions of a name, of a list of names, or for None of all."""
     if wanted is None:
         return np.arange(len(names))
-    several = pd.api.types.is_list_like(wanted) and not (
-        isinstance(wanted, tuple) and wanted in names.tolist()
-    )
-    keys = list(wanted) if several and isinstance(wanted, Iterable) else [wanted]
+    one = isinstance(wanted, str | bytes) or (isinstance(wanted, tuple) and wanted in list(names))
+    keys = list(wanted) if isinstance(wanted, Iterable) and not one else [wanted]
     if not keys:
         raise ValueError(f"{argument} is empty")
     return pd.unique(locate(keys, names, argument, role))

@@ -26,7 +26,9 @@ nav a { margin-right: 1.2em; color: #1d4e89; }
 figure { margin: 2em 0; break-inside: avoid; }
 img { max-width: 100%; }
 figcaption, footer { color: #57606a; font-size: 14px; }
-.rows { max-height: 26em; width: fit-content; max-width: 100%; overflow: auto; }
+.rows { max-height: 26.8em; width: fit-content; max-width: 100%; overflow: auto;
+  border: 1px solid #d0d7de; margin-bottom: 1.5em; }
+.members :is(th, td):last-child { text-align: left; }
 table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.2em 0.7em; text-align: right; white-space: nowrap; }
 th { position: sticky; top: 0; background: #e8edf3; }

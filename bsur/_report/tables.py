@@ -15,7 +15,9 @@ FDR = 0.05
 EDGE_THRESHOLD = 0.5
 _MEMBERS = 4
 _FORMATS = {
-    **dict.fromkeys(("pip", "prob", "purity", "partial_corr", "fdr", "rhat"), "{:.3f}".format),
+    **dict.fromkeys(
+        ("pip", "prob", "purity", "partial_corr", "fdr", "rhat", "prob_several"), "{:.3f}".format
+    ),
     "ess": "{:,.0f}".format,
     "position": "{:.12g}".format,
 }
@@ -32,9 +34,10 @@ class Table(NamedTuple):
         if self.rows.empty:
             return title
         body = self.rows.head(most).to_html(
-            index=False, border=0, na_rep="", formatters=_FORMATS, float_format="{:.3g}".format
+            index=False, border=0, na_rep="", formatters=_FORMATS, float_format=_number
         )
-        return f'{title}<div class="rows">{body}</div>'
+        kind = "rows members" if "members" in self.rows else "rows"
+        return f'{title}<div class="{kind}">{body}</div>'
 
 
 def signals(fit: "Fit", places: pd.DataFrame | None = None) -> Table:
@@ -65,6 +68,10 @@ def coefficients(fit: "Fit") -> Table:
     rows = fit.coef_table(kind=["intercept", "covariate"])
     title = f"{counted(len(rows), 'coefficient')} of intercepts and covariates, with 95% intervals"
     return Table(title, rows[["term", "response", "mean", "sd", "lower", "upper"]])
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.4g}"
 
 
 def _placed(rows: pd.DataFrame, places: pd.DataFrame | None) -> pd.DataFrame:
