@@ -67,6 +67,10 @@ class Draws:
         """The included coefficients of some or all draws, predictors by responses."""
         return self._entries("coef", self.spaced() if draws is None else draws)
 
+    def precision_entries(self) -> Entries:
+        """The upper triangles of all draws' precision matrices."""
+        return self._entries("precision", self.spaced())
+
     def precisions(self, draws: Positions) -> NDArray[np.float64]:
         draw, row, column, value = self._entries("precision", draws)
         stack = np.zeros((len(draws), self._responses, self._responses))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bsur._arguments import choice, integer, optional, probability, share, wrong_type
+from bsur._atomic import PathLike
 from bsur._data.samples import Coding, Inputs, Samples, new_samples
 from bsur._diagnostics import ConvergenceWarning, Diagnostics, shortfall
 from bsur._findings import coefficients, contrasts, graph, selection, signals
@@ -22,6 +23,8 @@ from bsur._prediction import explained, intervals, scores
 from bsur._prediction.intervals import Prediction
 from bsur._prediction.means import posterior_mean, random_effects
 from bsur._prediction.scores import Score
+from bsur._report.overview import notebook_view
+from bsur._report.page import write_report
 from bsur._restrictions import parse_restrictions
 from bsur._running import RunOptions, run
 from bsur._study import Study
@@ -109,8 +112,8 @@ class Fit:
 
     @property
     def plot(self) -> Plots:
-        """Plots, such as `fit.plot.networks()`."""
-        return Plots(self._posterior)
+        """Plots, such as `fit.plot.manhattan()`."""
+        return Plots(self)
 
     @cached_property
     def hyper(self) -> pd.DataFrame:
@@ -349,6 +352,13 @@ class Fit:
         """The verdict on convergence and the leading signals, hotspots and edges."""
         return summarise(self._posterior, self.signals(fdr), fdr)
 
+    def report(self, path: PathLike, markers: pd.DataFrame | None = None) -> None:
+        """Writes one self-contained HTML page with the verdict, the tables and the plots.
+
+        `markers` is a map: indexed by predictor, with the columns `chromosome` and `position`.
+        """
+        write_report(self, path, markers)
+
     def extend(
         self,
         draws: int | None = None,
@@ -389,6 +399,13 @@ class Fit:
     def __repr__(self) -> str:
         state = "converged" if self.converged else "not converged"
         return f"<bsur.Fit: {dimensions(self._posterior)}; {state}>"
+
+    def _repr_html_(self) -> str:
+        return notebook_view(self)
+
+    @property
+    def _weights(self) -> Doubles:
+        return self._rows("the weights").weights
 
     @cached_property
     def _mean(self) -> Doubles:

@@ -31,6 +31,8 @@ def case(name):
             Y = Y.set_axis(AWKWARD, axis=1).mask(np.random.default_rng(0).random(Y.shape) < 0.2)
             Y.iloc[0] = np.nan
             return short_fit(X, Y, covariates.add_prefix("<i>"), weights=np.arange(60) % 7)
+        case "long names":
+            return short_fit(X.add_prefix("MARKER " * 9), Y.add_suffix(" measured" * 9))
         case "summary":
             X, Y = X - X.mean(), Y - Y.mean()
             return bsur.fit_summary(

@@ -186,7 +186,7 @@ def test_graphs_join_what_the_tables_join(fit):
     expected = {frozenset("cu"): ORANGE, frozenset("av"): BLUE, frozenset("cv"): ORANGE}
     assert joined(plot.effects().axes[0]) == expected
     assert joined(plot.effects(predictors="a").axes[0]) == {frozenset("av"): BLUE}
-    assert plot.effects(responses="w").get_suptitle().startswith("0 signals")
+    assert plot.effects(responses="w").texts[0].get_text().startswith("0 signals")
 
 
 def test_a_crowded_graph_keeps_its_strongest_edges_and_says_so():
@@ -195,8 +195,8 @@ def test_a_crowded_graph_keeps_its_strongest_edges_and_says_so():
     partial = fit.partial_corr.abs()
     strongest = sorted(combinations(range(40), 2), key=lambda pair: -partial.iloc[pair])[:600]
     assert set(joined(figure.axes[0])) == {frozenset(map(str, pair)) for pair in strongest}
-    assert "780 residual edges" in figure.get_suptitle()
-    assert "strongest 600" in figure.get_suptitle()
+    assert "780 residual edges" in figure.texts[0].get_text()
+    assert "strongest 600" in figure.texts[0].get_text()
 
 
 def test_traces_and_agreement_show_each_chain(fit):
@@ -280,6 +280,16 @@ def test_a_plot_that_fails_says_why_and_leaves_no_figure(name, plot, arguments, 
     with pytest.raises(ValueError, match=message):
         getattr(case(name).plot, plot)(**arguments)
     assert pyplot.get_fignums() == []
+
+
+@pytest.mark.parametrize("name", ["pip", "manhattan", "graph", "effects", "predictive"])
+def test_long_names_stay_inside_the_figure(name):
+    figure = getattr(case("long names").plot, name)()
+    figure.draw_without_rendering()
+    shortened = [text for text in figure.findobj(Text) if "…" in text.get_text()]
+    boxes = [text.get_window_extent() for text in shortened if text.get_visible()]
+    assert len(boxes) >= 3
+    assert all(figure.bbox.count_contains(box.corners()) == 4 for box in boxes)
 
 
 def test_one_response_has_a_graph_of_one_node():

@@ -1,6 +1,7 @@
 """Predictive checks: the observed responses beside what the fitted model would give."""
 
 from dataclasses import dataclass
+from textwrap import fill
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ _REPLICATES = 60
 _PANELS, _MOST_PANELS, _ACROSS = 8, 40, 4
 _MOST_VALUES = 10_000  # Of one response in a histogram.
 _QUANTILES = 80
+_LINE = 24  # Letters that fit across a panel.
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def predictive(
         noise = np.outer(sds, observed.noise[rows]) * rng.normal(size=(len(sds), len(rows)))
         axes = figure.add_subplot(down, across, i + 1)
         _histograms(axes, mean + observed.residuals[rows, k], mean + noise)
-        axes.set_title(style.label(names[k]), **style.NOTE, **style.LITERAL)
+        axes.set_title(fill(style.label(names[k]), _LINE), **style.NOTE, **style.LITERAL)
         if i % across == 0:
             axes.set_ylabel("Samples")
     handles, _ = figure.axes[0].get_legend_handles_labels()
@@ -138,7 +140,7 @@ def _quantiles(axes: "Axes", scores: Doubles, names: list[str]) -> None:
     line = axes.plot(*curves[worst].T, color=style.ORANGE, lw=1.2)
     axes.axline((0, 0), slope=1, color=style.INK, lw=0.8, ls="--")
     legend = axes.legend(line, ["name"], loc="upper left", handlelength=1, **style.LEGEND)
-    legend.get_texts()[0].set(text=names[worst], **style.LITERAL)
+    legend.get_texts()[0].set(text=fill(names[worst], _LINE), **style.LITERAL)
     axes.set(xlabel="Normal quantile", ylabel="Standardised residual")
     axes.set_title("Tails, by response", **style.NOTE)
 
@@ -177,5 +179,5 @@ def _correlations(axes: "Axes", scores: Doubles, covariance: Doubles) -> None:
     implied = covariance[pairs] / sd[pairs[0]] / sd[pairs[1]]
     axes.axline((0, 0), slope=1, color=style.INK, lw=0.8, ls="--")
     style.dots(axes, implied, found, style.BLUE)
-    axes.set(xlabel="In the model", ylabel="Among the residuals")
+    axes.set(xlabel="In the model", ylabel="Among the residuals", xlim=(-1, 1), ylim=(-1, 1))
     axes.set_title("Correlation, by pair of responses", **style.NOTE)

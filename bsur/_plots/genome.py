@@ -10,7 +10,7 @@ import pandas as pd
 from bsur._arguments import wrong_type
 from bsur._labels import Positions, are_positions, match, require_unique
 from bsur._plots.figures import NothingToPlot
-from bsur._plots.style import LITERAL, chosen, labels
+from bsur._plots.style import LITERAL, chosen, labels, widths
 from bsur._posterior import Doubles
 from bsur._wording import shown, some
 
@@ -126,8 +126,11 @@ class Genome:
         """Where each chromosome begins among the predictors."""
         return np.flatnonzero(np.diff(self.part, prepend=-1))
 
-    def mark(self, axes: "Axes", evenly: bool) -> None:
-        """Labels a horizontal axis with the predictors at their places, or at 0, 1, 2, ..."""
+    def mark(self, axes: "Axes", evenly: bool) -> float:
+        """Labels a horizontal axis with the predictors at their places, or at 0, 1, 2, ...
+
+        Gives the height in inches that upright names take below it.
+        """
         at = np.arange(float(len(self.at))) if evenly else self.at
         names = labels(map(_bare, self.chromosomes))
         axes.tick_params(axis="x", labelsize=8)
@@ -142,8 +145,11 @@ class Genome:
         else:
             count = len(at) if len(at) <= _MOST_NAMED else 25
             kept = np.linspace(0, len(at) - 1, count).round().astype(np.intp)
-            axes.set_xticks(at[kept], labels(self.names[kept]), rotation=90, fontsize=7, **LITERAL)
+            names = labels(self.names[kept])
+            axes.set_xticks(at[kept], names, rotation=90, fontsize=7, **LITERAL)
             axes.set_xlabel("Predictor")
+            return float(widths(names, 7).max())
+        return 0
 
 
 def _lengths(at: Doubles, part: Positions) -> Doubles:

@@ -69,12 +69,12 @@ def _heat_map(
     columns, across = pooled(values, _MOST_COLUMNS)
     cells, down = pooled(columns.T, style.MOST_NAMES)
     height = max(style.list_length(len(cells)), 0.6)
-    figure.set_size_inches(style.WIDTH, 1.9 + height)
     bar, axes = figure.subplots(2, height_ratios=[0.1, height])
     extent = (-0.5, cells.shape[1] * across - 0.5, len(cells) - 0.5, -0.5)
     image = axes.imshow(cells, aspect="auto", interpolation="nearest", extent=extent, **colours)
-    axes.spines[:].set(color=style.GREY, position=("outward", 1.5))  # Clear of the outer cells.
-    genome.mark(axes, evenly=True)
+    axes.spines[:].set_color(style.GREY)
+    axes.spines[:].set_position(("outward", 1.5))  # Clear of the outer cells.
+    figure.set_size_inches(style.WIDTH, 1.4 + height + genome.mark(axes, evenly=True))
     axes.vlines(genome.starts[1:] - 0.5, *extent[2:], style.GREY, lw=0.4, alpha=0.6)
     _name_rows(axes, style.labels(responses[::down]))
 

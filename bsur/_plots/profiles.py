@@ -64,7 +64,6 @@ def hotspots(figure: "Figure", posterior: Posterior, genome: Genome, responses: 
 
 
 def _profile(figure: "Figure", genome: Genome, height: Doubles, top: float) -> "Axes":
-    figure.set_figwidth(style.WIDTH)
     axes = figure.subplots()
     for parity, colour in enumerate(_COLOURS):
         own = genome.part % 2 == parity
@@ -72,7 +71,7 @@ def _profile(figure: "Figure", genome: Genome, height: Doubles, top: float) -> "
     axes.set_ylim(-0.03 * top, 1.05 * top)
     axes.margins(x=0.015)
     style.open_frame(axes)
-    genome.mark(axes, evenly=False)
+    figure.set_size_inches(style.WIDTH, 3.6 + genome.mark(axes, evenly=False))
     return axes
 
 
@@ -89,4 +88,4 @@ def _name_peaks(figure: "Figure", axes: "Axes", genome: Genome, score: Doubles) 
     above.spines["top"].set_visible(False)
     for peak in peaks:
         axes.axvline(genome.at[peak], color=style.GREY, lw=0.4, ls=":", zorder=0)
-    figure.set_figheight(3.8 + style.widths(names, 7).max(initial=0))
+    figure.set_figheight(figure.get_figheight() + style.widths(names, 7).max(initial=0))
