@@ -45,9 +45,9 @@ __all__ = [
     "fit",
     "fit_many",
     "fit_summary",
-    "load",
     "get_include",
     "get_library",
+    "load",
     "treatment_effects",
     "vector_level",
 ]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from bsur._alignment import align_rows
 from bsur._arguments import wrong_type
@@ -34,7 +35,7 @@ class CrossProducts(TypedDict):
 
 
 class _Moments(NamedTuple):
-    count: int
+    rows: int
     mean: Doubles
     products: Doubles  # About the mean.
 
@@ -81,8 +82,8 @@ def cross_products(
         adjust_chunks={"i": 1},
         meta=np.empty(0, object),
     )
-    total = da.reduction(
-        blocks, _merged, _merged, dtype=object, concatenate=False, split_every=2, meta=blocks._meta
+    (total,) = da.reduction(
+        blocks, _merged, _merged, keepdims=True, dtype=object, split_every=2, meta=blocks._meta
     ).compute(scheduler=scheduler)
 
     left, right = x_outline.columns, y_outline.columns
@@ -90,7 +91,7 @@ def cross_products(
         xx=pd.DataFrame(total.products[:p, :p], left, left, copy=False),
         xy=pd.DataFrame(total.products[:p, p:], left, right),
         yy=pd.DataFrame(total.products[p:, p:], right, right),
-        n=total.count,
+        n=total.rows,
         x_mean=pd.Series(total.mean[:p], left),
         y_mean=pd.Series(total.mean[p:], right),
     )
@@ -142,7 +143,7 @@ def _joined(heights: Iterable[int], least: int) -> tuple[int, ...]:
 
 def _block_moments(
     names: tuple[pd.Index, pd.Index], height: int, x: Any, y: Any, rows: Positions
-) -> _Moments:
+) -> NDArray[np.object_]:
     tables = as_table("X", x), as_table("Y", y)
 
     def moments(span: slice) -> _Moments:
@@ -156,18 +157,19 @@ def _block_moments(
         values -= shift
         return _Moments(len(values), origin + shift, values.T @ values)
 
-    return reduce(_pooled, map(moments, spans(len(rows), 1, height)))
+    return _merged(map(moments, spans(len(rows), 1, height)))
 
 
-def _merged(parts: _Moments | list[_Moments], **_: object) -> _Moments:
-    return reduce(_pooled, parts) if isinstance(parts, list) else parts
+def _merged(parts: Iterable[_Moments], **_: object) -> NDArray[np.object_]:
+    """As an array of one element, since Dask's chunks must be arrays."""
+    return np.fromiter([reduce(_pooled, parts)], object)
 
 
 def _pooled(first: _Moments, second: _Moments) -> _Moments:
     """The products within both parts, and those of the gap between their means."""
-    count, gap = first.count + second.count, second.mean - first.mean
+    count, gap = first.rows + second.rows, second.mean - first.mean
     products = np.outer(gap, gap)
-    products *= first.count * second.count / count
+    products *= first.rows * second.rows / count
     products += first.products
     products += second.products
-    return _Moments(count, first.mean + gap * (second.count / count), products)
+    return _Moments(count, first.mean + gap * (second.rows / count), products)

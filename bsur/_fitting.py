@@ -145,13 +145,15 @@ def fit(
     )
     data = hand_over(study, samples, coding, union)
     sampler = core.Sampler(data.native(), model, settings)
-    if executor is not None:
-        options = replace(options, delegate=Delegate(executor, data))
+    delegate = None if executor is None else Delegate(executor, data)
     try:
-        return Fit(study, samples, coding, sampler, options)
+        return Fit(study, samples, coding, sampler, replace(options, delegate=delegate))
     except ValueError:
         require_complete(samples.x, samples.used, samples.index)  # Its message has advice.
         raise
+    finally:
+        if delegate is not None:
+            delegate.close()
 
 
 def _native_layout(layout: object) -> "core.Layout":

@@ -1,18 +1,20 @@
 """Many independent fits, here or on an executor, with the same results either way."""
 
 import hashlib
+import os
 import pickle
-import secrets
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
 from concurrent.futures import CancelledError, Executor, Future, as_completed
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
+from threading import Lock
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, overload
 
 from threadpoolctl import threadpool_limits
 
-from bsur._arguments import flag, integer, optional, wrong_type
-from bsur._executors import ExecutorLike, as_executor, share
+from bsur._arguments import flag, integer, wrong_type
+from bsur._executors import ExecutorLike, as_executor, is_lost, share, with_successors
 from bsur._fitting import fit
 from bsur._progress import is_interactive
 from bsur._results import Fit
@@ -48,7 +50,7 @@ class _Finished(NamedTuple):
     warnings: list[Warning]
 
 
-_Outcomes: TypeAlias = Iterator[tuple[Hashable, _Finished | BaseException]]
+_Outcomes: TypeAlias = Generator[tuple[Hashable, _Finished | BaseException], None, None]
 
 
 @overload
@@ -81,7 +83,8 @@ def fit_many(
             core unless `cores` is given. None runs the fits here, one after another.
         function: `bsur.fit`, `bsur.fit_summary`, or a function that passes `seed`, `cores` and
             `progress` on to one of them.
-        seed: With a job's name or position, fixes its seed, unless the job has its own.
+        seed: With a job's name or position, fixes its seed, unless the job has its own. None
+            leaves each job to draw one, or to take that of its checkpoint.
         progress: Count the finished jobs after a second; None on a terminal or in a notebook.
         shared: Keyword arguments for all jobs. A job's own take precedence.
 
@@ -90,23 +93,23 @@ def fit_many(
     """
     from tqdm import tqdm
 
-    seed = secrets.randbits(64) if seed is None else integer("seed", seed, range(2**64))
+    seed = None if seed is None else integer("seed", seed, range(2**64))
     show = is_interactive() if progress is None else flag("progress", progress)
     seeded = _seeded(jobs, seed)
+    _require_own_checkpoints(seeded, shared.get("checkpoint"))
     if not callable(function):
         raise wrong_type("function", "bsur.fit or a function that calls it", function)
     call = partial(function, **{"cores": None if executor is None else 1} | shared, progress=False)
     outcomes = _here(call, seeded) if executor is None else _on(as_executor(executor), call, seeded)
     ended: dict[Hashable, _Finished | BaseException] = {}
-    # Jobs in threads restore the limit in any order, so it is also restored here at the end.
-    with threadpool_limits(1), closing(outcomes), suppress(KeyboardInterrupt):
+    with closing(outcomes), suppress(KeyboardInterrupt):
         for name, outcome in tqdm(outcomes, "Fits", len(seeded), disable=not show, delay=1):
             ended[name] = outcome
     fits = _fits({name: ended.get(name, CancelledError("interrupted")) for name in seeded})
     return fits if isinstance(jobs, Mapping) else list(fits.values())
 
 
-def _seeded(jobs: object, seed: int) -> dict[Hashable, Job]:
+def _seeded(jobs: object, seed: int | None) -> dict[Hashable, Job]:
     """A seed depends on the job's name alone, so a few jobs can be run again without the rest."""
     if not isinstance(jobs, Mapping | Sequence) or isinstance(jobs, str):
         raise wrong_type("jobs", "a list or a dict of jobs", jobs)
@@ -115,15 +118,54 @@ def _seeded(jobs: object, seed: int) -> dict[Hashable, Job]:
         if not isinstance(job, Mapping):
             raise wrong_type(f"job {shown(name)}", "a dict of keyword arguments", job)
         derived = int.from_bytes(hashlib.sha256(f"{seed} {name}".encode()).digest()[:4])
-        seeded[name] = {**job, "seed": derived if job.get("seed") is None else job["seed"]}
+        own = job.get("seed")
+        seeded[name] = {**job, "seed": derived if own is None and seed is not None else own}
     return seeded
+
+
+def _require_own_checkpoints(jobs: dict[Hashable, Job], shared: object) -> None:
+    owners: dict[Path, Hashable] = {}
+    for name, job in jobs.items():
+        path = job.get("checkpoint", shared)
+        if not isinstance(path, str | os.PathLike):
+            continue
+        if (owner := owners.setdefault(Path(path).resolve(), name)) is not name:
+            raise ValueError(
+                f"jobs {shown(owner)} and {shown(name)} have the same checkpoint, {path}: give "
+                "each job its own"
+            )
+
+
+class _OneBlasThread:
+    """The number of BLAS threads changes rounding, and with it the draws.
+
+    It belongs to the process, so the first job to start there sets it and the last restores it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._jobs = Lock(), 0
+
+    def __enter__(self) -> None:
+        import scipy.linalg  # noqa: F401  It has a BLAS of its own, limited only once loaded.
+
+        with self._lock:
+            if not self._jobs:
+                self._limits = threadpool_limits(1)
+            self._jobs += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._jobs -= 1
+            if not self._jobs:
+                self._limits.restore_original_limits()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
 
 
 def _run(job: Job, call: partial[Fit]) -> bytes:
     """Pickles here, so that it is the job that finds the loci and answers for any failure."""
-    # The number of BLAS threads changes rounding, and with it the draws.
-    cores = optional(integer, "cores", job.get("cores", call.keywords["cores"]))
-    with threadpool_limits(max(cores or 1, 1)), collected_warnings() as warnings:
+    with _ONE_BLAS_THREAD, collected_warnings() as warnings:
         return pickle.dumps(_Finished(call(**job), warnings), pickle.HIGHEST_PROTOCOL)
 
 
@@ -140,6 +182,26 @@ def _here(call: partial[Fit], jobs: dict[Hashable, Job]) -> _Outcomes:
 
 
 def _on(executor: Executor, call: partial[Fit], jobs: dict[Hashable, Job]) -> _Outcomes:
+    """Jobs that were lost with a pool run again, except one that kills a worker of its own."""
+    with closing(with_successors(executor)) as pools:
+        for pool, one_by_one in pools:
+            lost = {}
+            with closing(_submitted(pool, call, jobs)) as outcomes:
+                for name, outcome in outcomes:
+                    if isinstance(outcome, BaseException) and is_lost(pool, outcome):
+                        lost[name] = outcome
+                    else:
+                        yield name, outcome
+            jobs = {name: job for name, job in jobs.items() if name in lost}
+            if jobs and one_by_one:
+                first = next(iter(jobs))
+                del jobs[first]
+                yield first, lost[first]
+            if not jobs:
+                return
+
+
+def _submitted(executor: Executor, call: partial[Fit], jobs: dict[Hashable, Job]) -> _Outcomes:
     handle = share(executor, call)
     pending: dict[Future[bytes], Hashable] = {}
     try:

@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from threading import Timer
 
 from bsur._data.handover import Handover
-from bsur._executors import as_executor, share
+from bsur._executors import as_executor, is_lost, share, with_successors
 from bsur._native import core
 
 _KEPT_FOR = 60  # Seconds for which a process keeps the prepared data of a fit without a task.
@@ -18,11 +18,26 @@ class Delegate:
     """Tasks go without the data, and are sent again with them to a process that has none."""
 
     def __init__(self, executor: object, data: Handover) -> None:
-        self._executor = as_executor(executor)
+        self._executors = with_successors(as_executor(executor))
+        self._executor, self._is_last = next(self._executors)
         self._data = share(self._executor, data)
         self._fit = secrets.token_hex()
 
     def __call__(self, tasks: list[bytes], keep_going: Callable[[], bool]) -> list[bytes]:
+        while True:
+            try:
+                return self._replies(tasks, keep_going)
+            except Exception as error:
+                if self._is_last or not is_lost(self._executor, error):
+                    raise
+            self._executor, self._is_last = next(self._executors)
+
+    def close(self) -> None:
+        """Lets a cluster drop the data, though the fit lives on."""
+        self._executors.close()
+        self._data = None
+
+    def _replies(self, tasks: list[bytes], keep_going: Callable[[], bool]) -> list[bytes]:
         replies: dict[int, bytes] = {}
         pending: dict[Future[bytes | None], int] = {}
         try:

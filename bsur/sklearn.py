@@ -1,6 +1,7 @@
 """A regressor and a feature selector for scikit-learn."""
 
 import copy
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from bsur._optional import require
 from bsur._posterior import Doubles
 from bsur._priors import CovariancePrior, Hotspot, Pair, SelectionPrior
 from bsur._tables import TableLike
+from bsur._wording import warn
 
 try:
     from joblib import effective_n_jobs
@@ -26,6 +28,8 @@ except ImportError:
     raise
 
 __all__ = ["SURRegressor", "SURSelector"]
+
+_NOISE = 1e-4
 
 
 class _Estimator(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
@@ -68,7 +72,9 @@ class _Estimator(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
     def _sample(self, X: TableLike, y: TableLike | None, weights: TableLike | None) -> None:
         """Rows match by position, as everywhere in scikit-learn. Names are kept for the priors."""
         if y is None:
-            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
         x = self._checked(X, reset=True, ensure_min_samples=3)
         if hasattr(self, "feature_names_in_") and isinstance(x, np.ndarray):
             x = pd.DataFrame(x, columns=self.feature_names_in_, copy=False)
@@ -77,9 +83,11 @@ class _Estimator(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
         self._one_response = values.ndim == 1
         names = pd.DataFrame(y).columns if isinstance(y, pd.DataFrame | pd.Series) else None
         state: Any = self.random_state
-        result = fit(
+        seed = state if is_integer(state) else check_random_state(state).randint(2**31 - 1)
+        responses = pd.DataFrame(values, columns=names)
+        sample = partial(
+            fit,
             x,
-            pd.DataFrame(values, columns=names),
             weights=None if weights is None else np.asarray(weights),
             missing_predictors=self.missing_predictors,
             selection=Hotspot() if self.selection is None else self.selection,
@@ -91,10 +99,19 @@ class _Estimator(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
             tune=self.tune,
             tolerance=self.tolerance,
             max_time=self.max_time,
-            seed=state if is_integer(state) else check_random_state(state).randint(2**31 - 1),
+            seed=seed,
             cores=effective_n_jobs(self.n_jobs),
             progress=False,
         )
+        try:
+            result = sample(responses)
+        except ValueError as error:
+            if "is also a predictor" not in str(error):
+                raise
+            # A perfect fit has no posterior, but scikit-learn demands its limit of a regressor.
+            warn(f"{error}. Noise of {_NOISE} sd is added to y so that it can be fitted.")
+            noise = np.random.default_rng(seed).normal(0, _NOISE, responses.shape)
+            result = sample(responses + noise * responses.std().to_numpy())
         if result.stop == "cancelled":  # Ctrl-C must end a search, and not just one of its fits.
             raise KeyboardInterrupt
         self.result_ = copy.copy(result)  # Without the data, which the caller may go on to change.

@@ -105,6 +105,20 @@ def test_a_folder_that_is_missing_is_named(tmp_path):
         run(checkpoint=tmp_path / "nowhere" / "state")
 
 
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o440])
+def test_a_file_that_is_replaced_keeps_its_permissions(tmp_path, mode):
+    path = tmp_path / "state"
+    path.touch()
+    os.utime(path, (0, 0))
+    group = 1234 if os.geteuid() == 0 else max([os.getegid(), *os.getgroups()])
+    os.chown(path, -1, group)
+    path.chmod(mode)
+    run(checkpoint=path, draws=20)
+    status = path.stat()
+    assert (status.st_mode & 0o777, status.st_gid) == (mode, group)
+    assert min(status.st_size, status.st_mtime) > 0
+
+
 def test_a_disk_that_fills_up_costs_neither_the_run_nor_the_checkpoint(tmp_path, monkeypatch):
     path = tmp_path / "state"
 

@@ -29,10 +29,14 @@ def assert_statistics(found, x, y, rtol=1e-12):
     expected = np.cov((values - values[0]).T, ddof=0) * len(values)
     assert found["n"] == len(values)
     np.testing.assert_allclose(np.r_[found["x_mean"], found["y_mean"]], values.mean(axis=0))
-    np.testing.assert_allclose(np.block([[xx, xy], [xy.T, yy]]), expected, atol=rtol * expected.max())
+    np.testing.assert_allclose(
+        np.block([[xx, xy], [xy.T, yy]]), expected, atol=rtol * expected.max()
+    )
 
 
-@given(st.integers(1, 70), st.integers(1, 8), st.integers(1, 70), st.sampled_from(["i1", "f4", "?"]))
+@given(
+    st.integers(1, 70), st.integers(1, 8), st.integers(1, 70), st.sampled_from(["i1", "f4", "?"])
+)
 @settings(max_examples=15, deadline=None, derandomize=True)
 def test_chunks_and_types_make_no_difference(rows, columns, y_rows, dtype):
     x, y = (60 * X.to_numpy()).astype(dtype), Y["hdl"].to_numpy()

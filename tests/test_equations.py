@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 from wrapper_cases import assert_same_fit, short_fit
 
+import bsur
 from bsur._labels import Labels
 from bsur._restrictions import parse_restrictions
 
@@ -70,6 +71,56 @@ def test_a_formula_codes_new_rows_as_the_fitted_ones():
         fit.predict(None, DATA.assign(region="east"))
     with pytest.raises(ValueError, match="covariates lacks the covariate 'income'"):
         fit.predict(None, DATA.drop(columns="income"))
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "I(p - p.mean())",
+        "I(p / np.std(p))",
+        "I(p / p.max())",
+        "I(p == p.max())",
+        "C(p > p.median())",
+        "p.rank()",
+        "p.cumsum()",
+        "p.shift(fill_value=0)",
+        "np.arange(len(p))",
+        "np.minimum(p, p.quantile(0.95))",
+        "center(p - p.min())",
+        "I(p - p.groupby(region).transform('mean'))",
+        "I(region.astype('category').cat.codes)",
+    ],
+)
+def test_a_term_that_depends_on_other_rows_is_refused_for_new_ones(term, tmp_path):
+    fit = short_fit(None, Y, DATA, formula=f"log(q) + {term}")
+    fit.save(tmp_path / "fit")
+    for version in (fit, bsur.load(tmp_path / "fit", trusted=True)):
+        pd.testing.assert_frame_equal(version.predict(None, DATA), fit.fitted)
+        for rows in (DATA[5:6], DATA[DATA["region"] == "west"]):
+            with pytest.raises(ValueError, match=r"depends on the other rows.*center\(\) or scale"):
+                version.predict(None, rows)
+
+
+def test_a_dependence_that_only_new_rows_show_is_refused():
+    fit = short_fit(None, Y, DATA, formula="log(q) + np.minimum(p, 2 * p.median())")
+    with pytest.raises(ValueError, match=r"the term 'np.minimum.* depends on the other rows"):
+        fit.predict(None, DATA[:1].assign(p=10))
+
+
+def test_rows_without_responses_are_not_centred_on_their_own_mean():
+    unseen = DATA["p"] > 2.8
+    fit = short_fit(None, Y.mask(unseen, axis=0), DATA, formula="I(p - p.mean())")
+    assert fit.fitted["a"].isna().equals(unseen.rename("a"))
+
+
+def test_terms_of_one_row_do_not_depend_on_the_types_or_levels_of_new_rows():
+    dose = pd.Categorical(["low", "mid", "high", "mid"] * 30, ["low", "mid", "high"], ordered=True)
+    data = DATA.assign(dose=dose, old=DATA["q"] > 2, p=DATA["p"].astype("float32"))
+    formula = "log(p) + old + I(dose > 'mid') + I(dose.cat.codes) + cr(income, df=3):region"
+    fit = short_fit(None, Y, data, formula=formula)
+    high = data["dose"] == "high"
+    for rows in (data[high], data[high].astype({"dose": str, "old": int, "p": float})):
+        pd.testing.assert_frame_equal(fit.predict(None, rows), fit.fitted[high])
 
 
 def test_a_formula_without_an_intercept_goes_through_the_origin():

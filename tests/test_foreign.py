@@ -119,7 +119,9 @@ class TestColumns:
             assert part.dtype == column.dtype
             assert np.shares_memory(part, column)
 
-    @pytest.mark.parametrize("dtype", [pl.Int8, pl.UInt64, pl.Float32, pl.Boolean, pl.Decimal])
+    @pytest.mark.parametrize(
+        "dtype", [pl.Int8, pl.UInt64, pl.Float32, pl.Boolean, pl.Decimal(9, 2)]
+    )
     def test_nulls_are_missing(self, convert, dtype):
         frame = pl.DataFrame({"a": pl.Series([1, None, 0]).cast(dtype)})
         np.testing.assert_array_equal(as_table("X", convert(frame)).to_numpy().T, [[1, np.nan, 0]])

@@ -15,6 +15,8 @@ from wrapper_cases import study
 
 import bsur
 
+pytestmark = pytest.mark.filterwarnings("ignore:Job .* has not converged")
+
 X, Y, COVARIATES = study()
 SHARED = {"Y": Y, "covariates": COVARIATES, "chains": 2, "draws": 60, "tune": 30, "seed": 1}
 JOBS = {f"chr{i}": {"X": X.iloc[:, 2 * i : 2 * i + 2]} for i in range(4)}
@@ -98,7 +100,9 @@ def test_an_interrupt_keeps_the_finished_fits():
     assert list(caught.value.fits) == [0]
 
 
-def mortal(marker=None, **options):
+def mortal(marker=None, fatal=False, **options):
+    if fatal:
+        os._exit(1)
     if marker:
         die_once(marker)
     return bsur.fit(**options)
@@ -111,13 +115,23 @@ def test_a_worker_that_dies_changes_nothing(client, local, tmp_path):  # noqa: F
     assert before - set(client.run(os.getpid).values())
 
 
-def test_a_broken_pool_keeps_what_it_had_finished(tmp_path):
+def test_a_pool_that_breaks_loses_only_a_job_that_always_kills_its_worker(local, tmp_path):
+    jobs = JOBS | {"chr1": JOBS["chr1"] | {"marker": tmp_path / "died"}}
     with (
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
-        pytest.raises(bsur.JobError, match=r"job 1 .*BrokenProcessPool") as caught,
+        pytest.warns(RuntimeWarning, match="new pool of 1 worker"),
+        pytest.raises(bsur.JobError, match=r"job 'fatal' .*BrokenProcessPool") as caught,
     ):
-        bsur.fit_many([{}, {"marker": tmp_path / "died"}], pool, function=mortal, X=X, **SHARED)
-    assert list(caught.value.fits) == [0]
+        bsur.fit_many(jobs | {"fatal": {"fatal": True}}, pool, function=mortal, **SHARED)
+    assert_same_fits(caught.value.fits, local)
+
+
+def test_jobs_resume_from_their_own_checkpoints_without_a_seed(tmp_path):
+    jobs = {name: JOBS[name] | {"checkpoint": tmp_path / name} for name in ("chr0", "chr1")}
+    unseeded = SHARED | {"seed": None}
+    assert_same_fits(bsur.fit_many(jobs, **unseeded), bsur.fit_many(jobs, **unseeded))
+    with pytest.raises(ValueError, match="'chr0' and 'chr1' have the same checkpoint"):
+        bsur.fit_many(JOBS, checkpoint=tmp_path / "one", **SHARED)
 
 
 class Ballast:

@@ -1,7 +1,11 @@
 """Chains that run on an executor make the draws of a local run."""
 
+import gc
 import multiprocessing
+import os
+import weakref
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from itertools import count
 
 import pytest
@@ -33,26 +37,57 @@ def test_new_and_reused_workers_make_the_same_draws(case):
     assert_same_draws(remote.extend(50), local.extend(50))
 
 
-def test_a_pool_of_processes():
-    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
-        assert_same_draws(run("latent", executor=pool), run("latent"))
-
-
 def work_or_die(marker, function, *arguments):
     die_once(marker)
     return function(*arguments)
 
 
-def test_a_cluster_whose_worker_dies(client, tmp_path, monkeypatch):  # noqa: F811
-    cluster, calls, marker = as_executor(client), count(), tmp_path / "died"
-    submit = cluster.submit
+def make_one_task_fatal(executor, marker, monkeypatch):
+    calls, submit = count(), executor.submit
 
     def submit_one_fatal(*task):
         return submit(work_or_die, marker, *task) if next(calls) == 9 else submit(*task)
 
-    monkeypatch.setattr(cluster, "submit", submit_one_fatal)
+    monkeypatch.setattr(executor, "submit", submit_one_fatal)
+
+
+def test_a_pool_of_processes_whose_worker_dies(tmp_path, monkeypatch):
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        make_one_task_fatal(pool, tmp_path / "died", monkeypatch)
+        with pytest.warns(RuntimeWarning, match="new pool of 1 worker"):
+            assert_same_draws(run("latent", executor=pool), run("latent"))
+
+
+def test_workers_that_keep_dying_end_the_fit():
+    with (
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), os._exit, (1,)) as pool,
+        pytest.warns(RuntimeWarning, match="new pool"),
+        pytest.raises(BrokenProcessPool),
+    ):
+        run(executor=pool)
+
+
+def test_a_cluster_whose_worker_dies(client, tmp_path, monkeypatch):  # noqa: F811
+    cluster = as_executor(client)
+    make_one_task_fatal(cluster, tmp_path / "died", monkeypatch)
     assert_same_draws(run(executor=cluster), run())
-    assert marker.exists()
+    assert (tmp_path / "died").exists()
+
+
+def test_a_finished_fit_keeps_no_data_on_the_cluster(client, monkeypatch):  # noqa: F811
+    cluster, held = as_executor(client), []
+    hold = cluster.hold
+
+    def watched(value):
+        future = hold(value)
+        held.append(weakref.ref(future))
+        return future
+
+    monkeypatch.setattr(cluster, "hold", watched)
+    fit = run(executor=cluster, draws=20)
+    gc.collect()
+    assert [future() for future in held] == [None]
+    assert fit.extend(20).iterations == 40
 
 
 class Stalling(Forgetful):

@@ -1,14 +1,18 @@
 """Codes covariates by a formula, with formulaic, and reads which response has which formula."""
 
+import ast
 import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from threading import RLock
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_bool_dtype
 
 from bsur._arguments import wrong_type
 from bsur._data.categories import is_categorical, require_present
@@ -18,6 +22,8 @@ from bsur._wording import shown
 
 _EQUATION = re.compile(r"\s*(?:`(?P<quoted>[^`]*)`|(?P<plain>[^~`]*?))\s*~(?P<terms>.*)", re.DOTALL)
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
+_WITNESSES = 1000  # Fitted rows beside which new ones are coded once more.
+_WARNING_FILTERS = RLock()  # They belong to the process, and fits may run in threads.
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,7 @@ class Formula:
         if not isinstance(matrix, formulaic.ModelMatrix):
             raise ValueError(f"the formula {shown(text)} must have a single right-hand side")
         specification = matrix.model_spec
-        variables = frame.columns[frame.columns.isin(list(specification.required_variables))]
+        variables = frame.columns[frame.columns.isin(_names(specification))]
         require_present(argument, frame[variables])
         for name in variables:
             is_categorical(argument, frame[name])
@@ -51,12 +57,60 @@ class Formula:
         return self.rows.columns
 
     def code(self, argument: str, frame: pd.DataFrame) -> pd.DataFrame:
+        """Refuses other rows than the fitted ones if a term depends on the rows around it."""
+        rows = self._with_fitted_levels(frame)
+        if _expressions(self.specification) and not rows.equals(self._fitted):
+            term = self._dependent_term or self._changed_by_joining(argument, self._witnesses, rows)
+            if term:
+                raise ValueError(
+                    f"the term {shown(term)} depends on the other rows of {argument}, so new rows "
+                    "cannot be coded as the fitted ones were. Fit again with center() or scale(), "
+                    "which keep the fitted mean and sd, or with the term as a column of its own."
+                )
+        return self._evaluated(argument, rows).set_axis(frame.index)
+
+    def _evaluated(self, argument: str, rows: pd.DataFrame) -> pd.DataFrame:
         with _explained(argument, self.text):
-            matrix = pd.DataFrame(self.specification.get_model_matrix(_tidied(frame), context={}))
-        if self.intercept:
-            matrix = matrix.drop(columns="Intercept")
-        values = as_table(argument, matrix).to_numpy().reshape(len(frame), matrix.shape[1])
-        return pd.DataFrame(values, frame.index, matrix.columns)
+            matrix = self.specification.get_model_matrix(rows.reset_index(drop=True), context={})
+        matrix = pd.DataFrame(matrix).drop(columns=["Intercept"] if self.intercept else [])
+        values = as_table(argument, matrix).to_numpy().reshape(len(rows), matrix.shape[1])
+        return pd.DataFrame(values, columns=matrix.columns)
+
+    def _with_fitted_levels(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A category's code and rank must not depend on which others are present."""
+        frame = _tidied(frame)
+        for name, fitted in self._fitted.select_dtypes("category").items():
+            present = pd.Index(frame[name].dropna().unique().tolist())
+            levels = fitted.cat.categories.union(present, sort=False)
+            frame[name] = pd.Categorical(frame[name], levels, fitted.cat.ordered)
+        return frame
+
+    @cached_property
+    def _fitted(self) -> pd.DataFrame:
+        return _tidied(self.rows)
+
+    @property
+    def _witnesses(self) -> pd.DataFrame:
+        return self._fitted.iloc[:: 1 + len(self.rows) // _WITNESSES]
+
+    @cached_property
+    def _dependent_term(self) -> str | None:
+        """One that the fitted rows give away, whatever the new ones are."""
+        rows = self._witnesses
+        return self._changed_by_joining("covariates", rows.iloc[1:], rows.iloc[:1])
+
+    def _changed_by_joining(self, argument: str, *parts: pd.DataFrame) -> str | None:
+        """A term whose values in two tables change when they are coded as one."""
+        joined = pd.concat(parts, ignore_index=True)
+        for name in joined:
+            if len({is_bool_dtype(part[name]) for part in parts}) > 1:  # Booleans and numbers.
+                joined[name] = pd.to_numeric(joined[name], errors="coerce")
+        first, second = joined.iloc[: len(parts[0])], joined.iloc[len(parts[0]) :]
+        apart = [self._evaluated(argument, rows).to_numpy() for rows in (first, second)]
+        together = self._evaluated(argument, joined)
+        rounding = 1e-6 * np.ptp(np.nan_to_num(apart[0], posinf=0, neginf=0), axis=0)
+        same = np.isclose(np.vstack(apart), together, 1e-12, rounding, equal_nan=True)
+        return next(iter(together.columns[np.flatnonzero(~same.all(axis=0))]), None)
 
 
 def formulas_by_response(formula: object, responses: pd.Index) -> list[str | None]:
@@ -88,6 +142,21 @@ def formulas_by_response(formula: object, responses: pd.Index) -> list[str | Non
     return [given.get(k, "1") for k in range(len(responses))]
 
 
+def _expressions(specification: Any) -> list[str]:
+    """The factors that are Python code, and not just a variable."""
+    factors = (factor for term in specification.terms for factor in term.factors)
+    return [factor.expr for factor in factors if factor.eval_method is factor.EvalMethod.PYTHON]
+
+
+def _names(specification: Any) -> list[str]:
+    """formulaic's own list lacks those within a chain of calls, as in `x.groupby(g).rank()`."""
+    names = list(specification.required_variables)
+    for expression in _expressions(specification):
+        tree = ast.parse(re.sub("`[^`]*`", "_", expression), mode="eval")
+        names += [node.id for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    return names
+
+
 def _tidied(frame: pd.DataFrame) -> pd.DataFrame:
     """Without levels that no row has, and with an index that formulaic cannot misalign."""
     frame = frame.reset_index(drop=True)
@@ -102,7 +171,7 @@ def _explained(argument: str, text: str) -> Iterator[None]:
     from formulaic.errors import DataMismatchWarning, FormulaicError
 
     try:
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
+        with _WARNING_FILTERS, warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("error", DataMismatchWarning)
             yield
     except DataMismatchWarning as mismatch:
