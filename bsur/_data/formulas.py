@@ -57,17 +57,21 @@ class Formula:
         return self.rows.columns
 
     def code(self, argument: str, frame: pd.DataFrame) -> pd.DataFrame:
-        """Refuses other rows than the fitted ones if a term depends on the rows around it."""
         rows = self._with_fitted_levels(frame)
         if _expressions(self.specification) and not rows.equals(self._fitted):
-            term = self._dependent_term or self._changed_by_joining(argument, self._witnesses, rows)
-            if term:
-                raise ValueError(
-                    f"the term {shown(term)} depends on the other rows of {argument}, so new rows "
-                    "cannot be coded as the fitted ones were. Fit again with center() or scale(), "
-                    "which keep the fitted mean and sd, or with the term as a column of its own."
-                )
+            self._require_independent_rows(argument, rows)
         return self._evaluated(argument, rows).set_axis(frame.index)
+
+    def _require_independent_rows(self, argument: str, rows: pd.DataFrame) -> None:
+        if not self._dependent_terms:
+            self._dependent_terms.extend(self._changed_by_joining(argument, self._witnesses, rows))
+        if self._dependent_terms:
+            raise ValueError(
+                f"the term {shown(self._dependent_terms[0])} depends on the other rows of "
+                f"{argument}, so new rows cannot be coded as the fitted ones were. Fit again with "
+                "center() or scale(), which keep the fitted mean and sd, or with the term as a "
+                "column of its own."
+            )
 
     def _evaluated(self, argument: str, rows: pd.DataFrame) -> pd.DataFrame:
         with _explained(argument, self.text):
@@ -94,13 +98,13 @@ class Formula:
         return self._fitted.iloc[:: 1 + len(self.rows) // _WITNESSES]
 
     @cached_property
-    def _dependent_term(self) -> str | None:
-        """One that the fitted rows give away, whatever the new ones are."""
+    def _dependent_terms(self) -> list[str]:
+        """Those that the fitted rows give away. Any that new rows show are remembered here too."""
         rows = self._witnesses
         return self._changed_by_joining("covariates", rows.iloc[1:], rows.iloc[:1])
 
-    def _changed_by_joining(self, argument: str, *parts: pd.DataFrame) -> str | None:
-        """A term whose values in two tables change when they are coded as one."""
+    def _changed_by_joining(self, argument: str, *parts: pd.DataFrame) -> list[str]:
+        """The terms whose values in two tables change when they are coded as one."""
         joined = pd.concat(parts, ignore_index=True)
         for name in joined:
             if len({is_bool_dtype(part[name]) for part in parts}) > 1:  # Booleans and numbers.
@@ -110,7 +114,7 @@ class Formula:
         together = self._evaluated(argument, joined)
         rounding = 1e-6 * np.ptp(np.nan_to_num(apart[0], posinf=0, neginf=0), axis=0)
         same = np.isclose(np.vstack(apart), together, 1e-12, rounding, equal_nan=True)
-        return next(iter(together.columns[np.flatnonzero(~same.all(axis=0))]), None)
+        return list(together.columns[np.flatnonzero(~same.all(axis=0))])
 
 
 def formulas_by_response(formula: object, responses: pd.Index) -> list[str | None]:
