@@ -10,5 +10,5 @@ def require(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise ImportError(
             f"this needs {module.partition('.')[0]}, which comes with bsur's extra '{extra}': "
-            f"pip install 'bsur[{extra}]', or pip install '.[{extra}]' in a clone"
+            f"run pip install '.[{extra}]' in a clone of bsur, or add [{extra}] to a wheel's name"
         ) from error

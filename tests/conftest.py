@@ -1,4 +1,4 @@
-"""Builds the C++ tests and the probe once, under the address and undefined-behaviour sanitizers."""
+"""Builds the C++ tests and the probe under sanitizers."""
 
 import hashlib
 import os
@@ -12,13 +12,13 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[1]
-FLAGS = "-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
+FLAGS = "-O1 -g1 -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "cpp_build" in item.fixturenames:
+        if "build_cpp" in item.fixturenames:
             item.add_marker("sanitized")
 
 
@@ -39,22 +39,32 @@ def run_tool():
 
 
 @pytest.fixture(scope="session")
-def cpp_build(pytestconfig, run_tool):
-    """The build folder. It lies in pytest's cache, so a later run compiles only what changed."""
-    place = hashlib.sha256(f"{ROOT} {sys.prefix}".encode()).hexdigest()[:8]
-    folder = pytestconfig.cache.mkdir(f"cpp-{place}")
-    options = {
-        "BSUR_TESTS": "ON",
-        "BSUR_LEVELS": "baseline",
-        "CMAKE_BUILD_TYPE": "Sanitized",  # No type that CMake knows, so NDEBUG stays undefined.
-        "CMAKE_CXX_FLAGS": FLAGS,
-        "CMAKE_UNITY_BUILD": "ON",
-        "Eigen3_DIR": distribution("cmeel-eigen").locate_file("cmeel.prefix/share/eigen3/cmake"),
-    }
-    definitions = [f"-D{name}={value}" for name, value in options.items()]
-    run_tool("cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", *definitions)
-    run_tool("cmake", "--build", folder)
-    return folder
+def build_cpp(pytestconfig, run_tool):
+    """Builds programs in pytest's cache, so a later run compiles only what changed."""
+    eigen = distribution("cmeel-eigen").locate_file("cmeel.prefix/share/eigen3/cmake")
+
+    def build(sanitizers, *programs):
+        place = hashlib.sha256(f"{ROOT} {sys.prefix} {sanitizers}".encode()).hexdigest()[:8]
+        folder = pytestconfig.cache.mkdir(f"cpp-{place}")
+        options = {
+            "BSUR_TESTS": "ON",
+            "BSUR_LEVELS": "baseline",
+            "CMAKE_BUILD_TYPE": "Sanitized",  # No type that CMake knows, so NDEBUG stays undefined.
+            "CMAKE_CXX_FLAGS": f"{FLAGS} -fsanitize={sanitizers}",
+            "CMAKE_UNITY_BUILD": "ON",
+            "Eigen3_DIR": eigen,
+        }
+        definitions = [f"-D{name}={value}" for name, value in options.items()]
+        run_tool("cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", *definitions)
+        run_tool("cmake", "--build", folder, "--target", *programs)
+        return folder / "tests" / "cpp"
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def cpp_build(build_cpp):
+    return build_cpp("address,undefined", "interface_test", "internals_test", "probe")
 
 
 @pytest.fixture(scope="session")
@@ -63,7 +73,7 @@ def probe(cpp_build, run_tool):
 
     def ask(command, *values):
         text = " ".join(str(entry) for value in values for entry in np.ravel(value).tolist())
-        output = run_tool(cpp_build / "tests" / "cpp" / "probe", command, text=text)
+        output = run_tool(cpp_build / "probe", command, text=text)
         return [np.array(line.split(), float) for line in output.splitlines()]
 
     return ask

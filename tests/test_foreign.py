@@ -233,4 +233,4 @@ import bsur.sklearn
     assert "bsur" in lines
     optional = {"arviz", "bed_reader", "dask", "distributed", "matplotlib", "polars", "pyarrow"}
     assert not {*optional, "sklearn", "formulaic", "networkx", "scipy"} & set(lines)
-    assert "pip install 'bsur[sklearn]'" in lines[-1]
+    assert "pip install '.[sklearn]'" in lines[-1]

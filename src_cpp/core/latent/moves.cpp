@@ -199,7 +199,8 @@ void LatentMoves::update_covariance(int response, int steps, const CovarianceSte
     }
     cross.noalias() = lower * whitened;
     const double rest = 2 * context_.random.gamma(static_cast<double>(flat.rank() - (s - 1)) / 2);
-    products.half.col(response)(others) = observed(others) + cross;
+    for (int l = 0; l < s - 1; ++l)
+      products.half(others[l], response) = observed[others[l]] + cross[l];
     products.half(response, response) =
         (observed[response] + whitened.squaredNorm() + (variance * rest)) / 2;
     step(products);
