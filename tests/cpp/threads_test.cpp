@@ -57,8 +57,10 @@ void other_models_share_their_data() {
     return block_l0(data, blocks).coef;
   });
   for (double& value : study.y.values) value = value > Study::effect ? 1 : 0;
+  Model model;
+  model.selection = Bernoulli{{0.1}};
   check_side_by_side([&](int cores) {
-    return fit_glm(study.data(), {}, {}, brief(), draws(20, cores)).coef.values;
+    return fit_glm(study.data(), {}, model, brief(), draws(20, cores)).coef.values;
   });
 }
 
