@@ -1,6 +1,7 @@
 """The command line: runs a command, and turns a user's errors into a message and an exit code."""
 
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -13,8 +14,9 @@ from bsur._diagnostics import ConvergenceWarning
 _ADVICE = {
     "Set align to 'inner'": "Pass --align inner",
     "set missing_predictors to 'mean'": "pass --missing-predictors mean",
-    "trusted=True": "--trusted",
+    "load it with bsur.load(path, trusted=True)": "pass --trusted",
 }
+_KEYWORD = re.compile(r"(?<![\w'/])(max_time|max_size|memory_limit)(?![\w'/])")  # Not in a name.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,17 +24,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # The commands word their own.
-            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: _say("warning", message)
             status: Status = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader of the summary left; keep the flush at exit quiet too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Status.DONE
     except (ValueError, TypeError) as error:
-        note(f"error: {_in_options(str(error))}")
+        _say("error", error)
         return Status.BAD_INPUT
     except (OSError, MemoryError, ImportError, RuntimeError) as error:
-        note(f"error: {str(error) or 'out of memory'}")
+        _say("error", str(error) or "out of memory")
         return Status.FAILED
     except KeyboardInterrupt:
         note("interrupted")
@@ -40,7 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _in_options(message: str) -> str:
+def _say(kind: str, problem: object) -> None:
+    message = _KEYWORD.sub(lambda word: f"--{word[0].replace('_', '-')}", str(problem))
     for python, option in _ADVICE.items():
         message = message.replace(python, option)
-    return message
+    note(f"{kind}: {message}")

@@ -1,9 +1,12 @@
 """Reads NumPy's .npy files, in place, and Parquet files."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from bsur._cli import ids
+from bsur._cli import compact, ids
 from bsur._cli.records import LOOKAHEAD
 from bsur._cli.source import HEADER, Sheet, Source
 from bsur._labels import are_positions, require_unique
@@ -13,7 +16,7 @@ from bsur._wording import shown
 
 def read_npy(source: Source) -> Sheet:
     try:
-        values = np.lib.format.open_memmap(source.path, mode="r")
+        values: NDArray[Any] = np.lib.format.open_memmap(source.path, mode="r")
     except ValueError as error:
         raise ValueError(f"it is not a whole .npy file of numbers or text ({error})") from None
     if values.ndim not in (1, 2) or values.dtype.kind not in "biufU" or not values.size:
@@ -32,7 +35,7 @@ def read_parquet(source: Source) -> Sheet:
     parquet, arrow = require("pyarrow.parquet", "parquet"), require("pyarrow", "parquet")
     with source.path.open("rb") as file:
         try:
-            table = parquet.ParquetFile(file).read().to_pandas(self_destruct=True)
+            table = parquet.ParquetFile(file).read(use_threads=False).to_pandas(use_threads=False)
         except arrow.ArrowException as error:
             raise ValueError(str(error)) from None
     if table.empty:
@@ -41,14 +44,15 @@ def read_parquet(source: Source) -> Sheet:
     # An index that pandas stored is a column like any other.
     stored = table.index.name is not None or not are_positions(table.index)
     if stored:
-        labels = table.index.to_frame(index=False, name=[n or "" for n in table.index.names])
+        labels = table.index.to_frame(index=False)
+        labels.columns = pd.Index([str(name or "") for name in table.index.names])
         table = pd.concat([labels, table.reset_index(drop=True)], axis=1)
     names = table.columns.tolist()
-    first_rows = [list(map(_text, row)) for row in table[:LOOKAHEAD].to_numpy(object)]
+    first_rows = [list(map(as_label, row)) for row in table[:LOOKAHEAD].to_numpy(object)]
     if ids.samples_in_columns(names, first_rows, source):
-        table = table.iloc[:, 1:].T.set_axis(_texts(table.iloc[:, 0]), axis=1)
+        table = table.iloc[:, 1:].T.infer_objects().set_axis(_texts(table.iloc[:, 0]), axis=1)
         table.index = ids.checked_ids(names[1:], HEADER, source)
-        return Sheet(_typed(source.subset(table), source), ("samples in columns",))
+        return Sheet(_compact(source.subset(table), source), ("samples in columns",))
     labelling = ids.id_columns(names, first_rows, source) or [0] * stored
     data = table.iloc[:, [j for j in source.chosen(names) if j not in labelling]]
     if labelling:
@@ -60,10 +64,15 @@ def read_parquet(source: Source) -> Sheet:
         if source.columns:
             ids.refuse_unused_ids(names, first_rows, source)
         ids.refuse_unrecognised_ids(data.select_dtypes("number"), source)
-    return Sheet(_typed(data, source))
+    return Sheet(_compact(data, source))
 
 
-def _text(value: object) -> str:
+def _compact(table: pd.DataFrame, source: Source) -> pd.DataFrame:
+    table = _typed(table, source)
+    return compact.narrowed(table) if source.holds == "predictors" else table
+
+
+def as_label(value: object) -> str:
     """As a text file would have it, so that ids and levels match those of one."""
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else str(value).removesuffix(".0")
@@ -71,7 +80,7 @@ def _text(value: object) -> str:
 
 
 def _texts(column: pd.Series) -> list[str]:
-    return [_text(value) for value in column]
+    return [as_label(value) for value in column]
 
 
 def _typed(table: pd.DataFrame, source: Source) -> pd.DataFrame:
@@ -83,7 +92,7 @@ def _typed(table: pd.DataFrame, source: Source) -> pd.DataFrame:
         column = table[name]
         numeric = dtype.kind in "biuf" or pd.api.types.infer_dtype(column) in ("decimal", "boolean")
         if isinstance(dtype, pd.CategoricalDtype) and source.takes_words:
-            table[name] = column.cat.rename_categories(_text)
+            table[name] = column.cat.rename_categories(as_label)
         elif numeric and source.holds != "labels" and name not in source.categorical:
             table[name] = column.astype(float)
         elif source.takes_words:

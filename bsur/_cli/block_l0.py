@@ -8,6 +8,7 @@ import pandas as pd
 import bsur
 from bsur._cli.inputs import Inputs
 from bsur._cli.numerals import parse_number
+from bsur._cli.options import run_options
 from bsur._cli.status import Status
 from bsur._cli.writing import check_folder, write_results
 from bsur._wording import shown, some
@@ -28,7 +29,7 @@ def run_block_l0(arguments: Namespace) -> Status:
         blocks = _one_column("blocks", inputs.by_predictor("blocks", "labels", x.columns))
     inputs.check_hints()
     best = bsur.block_l0(
-        x, y, blocks, penalty, arguments.seed, max_size=arguments.max_size, align=arguments.align
+        x, y, blocks, penalty, max_size=arguments.max_size, **run_options(arguments)
     )
     columns = [best.support, best.coef, *([] if best.pilot_pip is None else [best.pilot_pip])]
     table = pd.concat(columns, axis=1).rename_axis("predictor")

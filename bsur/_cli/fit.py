@@ -1,17 +1,22 @@
-"""`bsur fit`: from files to a folder of results."""
+"""`bsur fit` and `bsur fit-summary`: from files to a folder of results."""
 
 from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 import bsur
 from bsur._arguments import probability
-from bsur._cli.inputs import Inputs, categorical
+from bsur._cli.inputs import Inputs
 from bsur._cli.markers import with_map
-from bsur._cli.priors import covariance_prior, prior_names, selection_prior
-from bsur._cli.source import Holds
+from bsur._cli.options import run_options
+from bsur._cli.priors import prior_names, priors
+from bsur._cli.source import Holds, Source
 from bsur._cli.status import Status, note
-from bsur._cli.writing import Content, by_cell, check_folder, write_results
+from bsur._cli.writing import Content, as_text, by_cell, check_folder, write_results
+from bsur._labels import are_positions
 
 _ATTRIBUTES = (
     "pip",
@@ -23,11 +28,14 @@ _ATTRIBUTES = (
     "covariance",
     "partial_corr",
     "hyper",
+    "r_squared",
 )
-_TABLES = ("signals", "credible_sets", "selected", "hotspots", "coef_table", "r_squared")
-_OPTIONAL = ("theta", "prior_pip", "network_coef", "markers")
-_FILES = [f"{name}.csv" for name in (*_ATTRIBUTES, *_TABLES, "random_effects", "imputed")]
-_FILES += ["diagnostics.csv", *(f"{name}.csv" for name in _OPTIONAL), "fit.bsur"]
+_TABLES = (
+    *("signals", "credible_sets", "selected", "hotspots", "coef_table", "diagnostics"),
+    *("random_effects", "imputed", "theta", "prior_pip", "network_coef", "markers"),
+)
+_FILES = [*(f"{name}.csv" for name in (*_ATTRIBUTES, *_TABLES)), "fit.bsur"]
+_FACTS = ("seed", "converged", "stop", "tolerance", "tune", "iterations")
 _LEAST_PIP = 0.01  # Of a predictor in coef_table.csv.
 # The responses come first, as their ids help to tell the layout of the others.
 SAMPLE_FILES: dict[str, Holds] = {
@@ -41,67 +49,101 @@ SAMPLE_FILES: dict[str, Holds] = {
 
 
 def run_fit(arguments: Namespace) -> Status:
-    probability("--fdr", arguments.fdr)
-    selection_name, covariance_name = prior_names(arguments)
-    if arguments.markers and not arguments.x:
-        raise ValueError("--markers describes the columns of --x, which is not given")
-    check_folder(arguments.out, _FILES, arguments.force)
-    inputs, formulas = Inputs(arguments), arguments.formula
+    for option in ("markers", "meta-covariates"):
+        if getattr(arguments, option.replace("-", "_")) and not arguments.x:
+            raise ValueError(f"--{option} describes the columns of --x, which is not given")
+    inputs, formulas = _begin(arguments), arguments.formula
     from_markers = arguments.kinship == ["markers"]
-    tables = inputs.samples(
-        {
-            name: holds
-            for name, holds in SAMPLE_FILES.items()
-            if name != "kinship" or not from_markers
-        }
-    )
-    x, markers = tables.pop("x", None), inputs.markers.get("x")
+    skipped = "kinship" if from_markers else None
+    tables = inputs.samples({name: kind for name, kind in SAMPLE_FILES.items() if name != skipped})
+    x, y, markers = tables.pop("x", None), tables.pop("y"), inputs.markers.get("x")
     if x is not None and arguments.markers:
         x, markers = with_map(x, inputs)
-    predictors = pd.Index([]) if x is None else x.columns
-    selection = selection_prior(selection_name, arguments, inputs, predictors)
-    covariance = covariance_prior(covariance_name, arguments, inputs, tables["y"].columns)
+    options = _model(arguments, inputs, pd.Index([]) if x is None else x.columns, y.columns)
+    options |= tables
+    if from_markers:
+        options["kinship"] = "markers"
+    formula = formulas[0] if formulas and len(formulas) == 1 else formulas
+    fit = bsur.fit(
+        x, y, formula=formula, missing_predictors=arguments.missing_predictors, **options
+    )
+    imputed = fit.impute()
+    more = {"markers": markers, "imputed": by_cell(imputed, imputed.sd.to_numpy() != 0)}
+    return _finish(arguments, fit, more | {"random_effects": _random_effects(fit)})
+
+
+def run_fit_summary(arguments: Namespace) -> Status:
+    inputs = _begin(arguments)
+    cross = inputs.read(inputs.source("xy", "matrix", unit="predictor"))
+    xx = _products(inputs, inputs.source("xx", "matrix", unit="predictor"), cross.index)
+    yy = _products(inputs, inputs.source("yy", "matrix", unit="response"), cross.columns)
+    means: dict[str, Any] = {
+        keyword: inputs.read(inputs.source(option, "matrix", unit=unit, known=set(table.columns)))
+        for keyword, option, unit, table in (
+            ("x_mean", "x-mean", "predictor", xx),
+            ("y_mean", "y-mean", "response", yy),
+        )
+        if getattr(arguments, keyword)
+    }
+    fit = bsur.fit_summary(
+        xx,
+        cross,
+        yy,
+        arguments.samples,
+        centered=not arguments.uncentered,
+        covariates=arguments.always,
+        **means | _model(arguments, inputs, xx.columns, yy.columns),
+    )
+    return _finish(arguments, fit, {})
+
+
+def _products(inputs: Inputs, source: Source, names: pd.Index) -> pd.DataFrame:
+    """A square table. If it has no names, it takes those of --xy, or else numbered ones."""
+    table = inputs.read(replace(source, known=set(names)))
+    if are_positions(table.columns):
+        named = len(names) == table.shape[1] and not are_positions(names)
+        table.columns = names.rename(None) if named else pd.Index(source.numbered(table.shape[1]))
+    return table
+
+
+def _begin(arguments: Namespace) -> Inputs:
+    """Refuses what can be refused before any file is read."""
+    probability("--fdr", arguments.fdr)
+    prior_names(arguments)
+    check_folder(arguments.out, _FILES, arguments.force)
+    return Inputs(arguments)
+
+
+def _model(
+    arguments: Namespace, inputs: Inputs, predictors: pd.Index, responses: pd.Index
+) -> dict[str, Any]:
+    """The keywords that both kinds of fit take. It reads the last of the files."""
+    options = priors(arguments, inputs, predictors, responses) | run_options(arguments)
     inputs.check_hints()
     if arguments.checkpoint:
         arguments.checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    fit = bsur.fit(
-        x,
-        tables["y"],
-        tables.get("covariates"),
-        formula=formulas[0] if formulas and len(formulas) == 1 else formulas,
-        restrictions=arguments.restrict,
-        weights=tables.get("weights"),
-        groups=tables.get("groups"),
-        kinship=tables.get("kinship", "markers" if from_markers else None),
-        missing_predictors=arguments.missing_predictors,
-        selection=selection,
-        covariance=covariance,
-        standardize=not arguments.no_standardize,
-        chains=arguments.chains,
-        draws=arguments.draws,
-        tune=arguments.tune,
-        seed=arguments.seed,
-        cores=arguments.cores,
-        progress=arguments.progress,
-        align=arguments.align,
-        tolerance=arguments.tolerance,
-        max_time=arguments.max_time,
-        memory_limit=arguments.memory_limit,
-        checkpoint=arguments.checkpoint,
-    )
-    facts = {
-        name: getattr(fit, name)
-        for name in ("seed", "converged", "stop", "tolerance", "tune", "iterations")
+    return options | {"restrictions": arguments.restrict}
+
+
+def _finish(arguments: Namespace, fit: bsur.Fit, more: Mapping[str, pd.DataFrame | None]) -> Status:
+    selection, covariance = prior_names(arguments)
+    names = [*_ATTRIBUTES]
+    names += ["theta", "prior_pip"] * (selection == "meta")
+    names += ["network_coef"] * (covariance == "network")
+    tables = {
+        **{name: pd.DataFrame(getattr(fit, name)) for name in names},
+        "signals": _with_members_as_text(fit.signals(arguments.fdr)),
+        "credible_sets": _with_members_as_text(fit.credible_sets()),
+        "selected": fit.selected(arguments.fdr).set_index("predictor"),
+        "hotspots": fit.hotspots().set_index("predictor"),
+        "coef_table": fit.coef_table(min_pip=_LEAST_PIP).set_index("kind"),
+        "diagnostics": fit.diagnostics.worst(100),
+        **more,
     }
-    facts["categorical"] = categorical(tables.get("covariates"))
-    optional = [
-        *((fit.theta, fit.prior_pip) if selection_name == "meta" else (None, None)),
-        fit.network_coef if covariance_name == "network" else None,
-        markers,
-    ]
-    contents: list[Content] = [*_tables(fit, arguments.fdr), *optional, fit.save]
-    files = dict(zip(_FILES, contents, strict=True))
-    write_results(arguments, files, fit.summary(arguments.fdr), facts)
+    contents: dict[str, Content] = dict.fromkeys(_FILES)
+    contents |= {f"{name}.csv": table for name, table in tables.items()} | {"fit.bsur": fit.save}
+    facts = {name: getattr(fit, name) for name in _FACTS}
+    write_results(arguments, contents, fit.summary(arguments.fdr), facts)
     if not fit.converged:
         note(
             "warning: the fit has not converged; see diagnostics.csv. Allow it a longer "
@@ -110,23 +152,9 @@ def run_fit(arguments: Namespace) -> Status:
     return Status.INTERRUPTED if fit.stop == "cancelled" else Status.DONE
 
 
-def _tables(fit: bsur.Fit, fdr: float) -> list[pd.DataFrame]:
-    return [
-        *(pd.DataFrame(getattr(fit, name)) for name in _ATTRIBUTES),
-        _with_members_as_text(fit.signals(fdr)),
-        _with_members_as_text(fit.credible_sets()),
-        fit.selected(fdr).set_index("predictor"),
-        fit.hotspots().set_index("predictor"),
-        fit.coef_table(min_pip=_LEAST_PIP).set_index("kind"),
-        fit.r_squared.to_frame(),
-        _random_effects(fit),
-        _imputed(fit),
-        fit.diagnostics.worst(100),
-    ]
-
-
 def _with_members_as_text(sets: pd.DataFrame) -> pd.DataFrame:
-    members = [";".join(map(str, names)) for names in sets["members"]]
+    """Each member is marked, as some spreadsheets split the line at semicolons."""
+    members = [";".join(map(as_text, names)) for names in sets["members"]]
     return sets.assign(members=members).set_index("predictor")
 
 
@@ -138,9 +166,3 @@ def _random_effects(fit: bsur.Fit) -> pd.DataFrame:
         for response, mean in zip(table.columns, means, strict=True)
     ]
     return pd.DataFrame(rows, columns=["effect", "level", "response", "mean"]).set_index("effect")
-
-
-def _imputed(fit: bsur.Fit) -> pd.DataFrame:
-    """A row per missing response."""
-    imputed = fit.impute()
-    return by_cell(imputed, imputed.sd.to_numpy() != 0)

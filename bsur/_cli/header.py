@@ -146,8 +146,7 @@ def _lacks_names(rows: list[Row], source: Source) -> bool:
     if not numbers or fields == [str(j) for j in range(len(fields))]:
         return False
     if is_variable_name(fields[0]) or any(
-        is_id_name(name) or name in source.id_columns
-        for name in fields[:1] + [*filter(None, fields)]
+        is_id_name(name) or name in source.id_columns for name in [fields[0], *filter(None, fields)]
     ):
         return False
     values = [value for value in map(parse_number, numbers) if value is not None]

@@ -63,7 +63,7 @@ class Inputs:
         facts = [counted(len(table), source.unit), counted(table.shape[1], "column")]
         if ids != HEADER:
             facts.append("no ids" if ids is None else f"ids in {repr(ids) if ids else 'column 1'}")
-        if source.holds == "both" and (words := categorical(table)):
+        if source.holds == "both" and (words := _categorical(table)):
             remarks += (f"categorical: {some(words)}",)
         note(f"read {source.path}: " + "; ".join([", ".join(facts), *remarks]))
         if markers is not None:
@@ -73,11 +73,9 @@ class Inputs:
 
     def check_hints(self) -> None:
         """Call after the last file: a hint that applied to none is likely misspelt."""
-        words = {name for table in self._tables.values() for name in categorical(table)}
+        words = {name for table in self._tables.values() for name in _categorical(table)}
         if unused := [name for name in self._arguments.categorical if name not in words]:
-            raise ValueError(
-                f"--covariates has no column {some(unused)}, which --categorical names"
-            )
+            raise ValueError(f"no file of covariates has the --categorical column {some(unused)}")
         found = {table.index.name for table in self._tables.values()}
         if unused := [name for name in self._arguments.id_column if name not in found]:
             raise ValueError(f"no file has the --id-column {some(unused)}")
@@ -106,5 +104,5 @@ class Inputs:
         return f"{option}={'rows' if self._tables[option].index.name == HEADER else 'columns'}"
 
 
-def categorical(table: pd.DataFrame | None) -> list[str]:
-    return [] if table is None else table.select_dtypes("category").columns.tolist()
+def _categorical(table: pd.DataFrame) -> list[str]:
+    return table.select_dtypes("category").columns.tolist()

@@ -90,7 +90,8 @@ def recounted(
     if not (swapped := swapped & listed).any():
         return x
     note(f"counted the other allele of {counted(int(swapped.sum()), 'marker')}, as in {whose}")
-    return pd.concat([x.loc[:, ~swapped], 2 - x.loc[:, swapped]], axis=1)[x.columns]
+    joined: pd.DataFrame = pd.concat([x.loc[:, ~swapped], 2 - x.loc[:, swapped]], axis=1)
+    return joined[x.columns]
 
 
 def with_map(x: pd.DataFrame, inputs: Inputs) -> tuple[pd.DataFrame, pd.DataFrame]:

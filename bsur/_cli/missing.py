@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from bsur._cli import compact
 from bsur._cli.numerals import parse_number
 from bsur._cli.source import Source
 from bsur._wording import shown
@@ -14,14 +15,13 @@ _USUAL_CODES = (-9, -99, -127, -999, -9999)
 
 def without_codes(table: pd.DataFrame, source: Source) -> pd.DataFrame:
     numbers = table.select_dtypes("number") if source.takes_words else table
-    if not source.missing:
-        _refuse_usual_codes(numbers, source)
-        return table
-    values = (parse_number(code) for code in source.missing)
-    codes = [value for value in values if value is not None and not math.isnan(value)]
-    for code in codes:
+    values = [parse_number(code) for code in source.missing]
+    for code in (value for value in values if value is not None and not math.isnan(value)):
         if (found := numbers == code).any(axis=None):
             table = table.mask(found.reindex(columns=table.columns, fill_value=False))
+            table = compact.narrowed(table) if source.holds == "predictors" else table
+    if "NA" not in source.missing:
+        _refuse_usual_codes(table[numbers.columns] if source.takes_words else table, source)
     return table
 
 

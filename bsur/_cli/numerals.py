@@ -3,6 +3,8 @@
 import math
 import re
 import shlex
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,7 @@ _MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", ".")
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(_MISSING, math.nan)
 _DIGITS = np.full(128, -1.0)  # By character.
 _DIGITS[1], _DIGITS[ord("0") : ord("9") + 1] = math.nan, range(10)
+_BLOCK_FIELDS, _PROBE = 8192, 1024
 _MAYBE_THOUSANDS = re.compile(r"\s*[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}\s*")
 
 
@@ -42,38 +45,43 @@ class Numerals:
     def __init__(self, names: list[str], delimiter: str, source: Source) -> None:
         self._names, self._option, decimal = names, source.option, source.decimal
         self._first_use: dict[str, str] = {}
+        self._lines: list[int] = []  # Of the present block.
         # Where semicolons separate fields, a point may well separate thousands.
         self._decimal_marks = {decimal} if decimal else set() if delimiter == ";" else {"."}
 
-    def convert(self, line: int, fields: list[str]) -> NDArray[np.float64]:
-        joined = "\0".join(fields)
-        if (digits := _single_digits(joined, len(fields))) is not None:
-            return digits
-        if "." in fields or ". " in joined:  # A point alone is a missing value, and no mark.
-            fields = ["" if is_missing(field) else field for field in fields]
-            joined = "\0".join(fields)
+    def blocks(self, rows: Iterable[tuple[int, list[str]]]) -> Iterator[NDArray[np.float64]]:
+        """The numbers of lines with a field per name, a few rows at a time."""
+        rows, width = iter(rows), len(self._names)
+        while block := list(islice(rows, 1 + _BLOCK_FIELDS // (1 + width))):
+            self._lines = [line for line, _ in block]
+            fields = block[0][1] if len(block) == 1 else [f for _, row in block for f in row]
+            values = _single_digits(fields)
+            yield (self._convert(fields) if values is None else values).reshape(len(block), width)
+        self._check_marks()
+
+    def _convert(self, fields: list[str]) -> NDArray[np.float64]:
+        """Where fields repeat, as dosages do, each is parsed once."""
+        probe = fields[:_PROBE]
+        texts = list(dict.fromkeys(fields)) if 2 * len(set(probe)) < len(probe) else fields
+        joined = "\0".join(texts)
         for mark in ".,":
             if mark in joined:
-                self._note(mark, line, fields)
-        if "_" not in joined:  # Python would read 1_2 as 12.
-            plain = fields
-            if "," in joined or "NA" in joined:
-                plain = joined.replace(",", ".").replace("NA", "nan").split("\0")
-            try:
-                return np.array(plain, dtype=np.float64).reshape(len(fields))
-            except ValueError:
-                pass
-        known = {field: parse_number(field) for field in set(fields)}
-        values = [known[field] for field in fields]
-        if None in values:
-            raise ValueError(
-                f"{self._place(line, fields, values.index(None))} is not a plain number"
-                + self._advice(fields[values.index(None)].strip())
-            )
-        return np.array(values)
+                self._note(mark, texts, fields)
+        values = _plain_numbers(joined, len(texts))
+        if values is None:
+            parsed = list(map(parse_number, texts))
+            if None in parsed:
+                word = texts[parsed.index(None)]
+                raise ValueError(
+                    f"{self._place(word, fields)} is not a plain number{self._advice(word.strip())}"
+                )
+            values = np.array(parsed, np.float64)
+        if texts is fields:
+            return values
+        known = dict(zip(texts, values.tolist(), strict=True))
+        return np.fromiter(map(known.__getitem__, fields), np.float64, len(fields))
 
-    def check_marks(self) -> None:
-        """Call after the last row."""
+    def _check_marks(self) -> None:
         if len(self._first_use) > 1:
             raise ValueError(
                 f"{' and '.join(self._first_use.values())} have different marks: use one decimal "
@@ -86,17 +94,18 @@ class Numerals:
                     f"--decimal '{mark}', or remove the separators"
                 )
 
-    def _note(self, mark: str, line: int, fields: list[str]) -> None:
-        if mark not in self._first_use:
-            column = next(j for j, field in enumerate(fields) if mark in field)
-            self._first_use[mark] = self._place(line, fields, column)
-        if mark not in self._decimal_marks and any(
-            mark in field and not _MAYBE_THOUSANDS.fullmatch(field) for field in fields
-        ):
-            self._decimal_marks.add(mark)
+    def _note(self, mark: str, texts: list[str], fields: list[str]) -> None:
+        for text in texts:
+            if mark in text and not is_missing(text):  # A point alone is a gap, and no mark.
+                if mark not in self._first_use:
+                    self._first_use[mark] = self._place(text, fields)
+                if mark in self._decimal_marks or not _MAYBE_THOUSANDS.fullmatch(text):
+                    self._decimal_marks.add(mark)
+                    return
 
-    def _place(self, line: int, fields: list[str], column: int) -> str:
-        return f"{shown(fields[column])} (line {line}, column {shown(self._names[column])})"
+    def _place(self, text: str, fields: list[str]) -> str:
+        row, column = divmod(fields.index(text), len(self._names))
+        return f"{shown(text)} (line {self._lines[row]}, column {shown(self._names[column])})"
 
     def _advice(self, field: str) -> str:
         if any(map(str.isdigit, field)) and not field.startswith("#"):
@@ -108,10 +117,22 @@ class Numerals:
         )
 
 
-def _single_digits(joined: str, count: int) -> NDArray[np.float64] | None:
-    """Reads a row of genotypes at once; None for any other row."""
+def _plain_numbers(joined: str, count: int) -> NDArray[np.float64] | None:
+    """Reads fields that are joined by NUL at once, if all are numbers or NA."""
+    if "_" in joined:  # Python would read 1_2 as 12.
+        return None
+    texts = joined.replace(",", ".").replace("NA", "nan").split("\0")
+    try:
+        return np.array(texts, np.float64).reshape(count)
+    except ValueError:
+        return None
+
+
+def _single_digits(fields: list[str]) -> NDArray[np.float64] | None:
+    """Reads genotypes at once; None for any other fields."""
+    joined = "\0".join(fields)
     text = joined.replace("NA", "\1")
-    if len(text) != 2 * count - 1 or not text.isascii() or "\1" in joined:
+    if len(text) != 2 * len(fields) - 1 or not text.isascii() or "\1" in joined:
         return None
     values = _DIGITS[np.frombuffer(text.encode(), np.uint8)[::2]]
     return None if (values < 0).any() else values

@@ -1,6 +1,6 @@
 """The options that several commands share."""
 
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -74,11 +74,25 @@ def add_output(parser: ArgumentParser, metavar: str, text: str) -> None:
     add("--force", action="store_true", help="replace earlier results there")
 
 
-def add_run(parser: ArgumentParser, *names: str) -> None:
+def add_run(parser: ArgumentParser, *names: str, without: str | None = None) -> None:
     """The named options of a run, or all."""
     group = parser.add_argument_group("run")
-    for name in names or _RUN:
+    for name in names or [name for name in _RUN if name != without]:
         group.add_argument(f"--{name}", **_RUN[name])
+
+
+def run_options(arguments: Namespace) -> dict[str, Any]:
+    """Those that `add_run` gave the command, as the library's keywords."""
+    keywords = (name.replace("-", "_") for name in _RUN)
+    return {keyword: getattr(arguments, keyword) for keyword in keywords if keyword in arguments}
+
+
+def named_numbers(text: str) -> tuple[str, list[float]]:
+    name, _, values = text.partition("=")
+    try:
+        return name, [float(value) for value in values.split(",")]
+    except ValueError:
+        raise ArgumentTypeError(f"write {text!r} like nu=10 or eta=1,20") from None
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -6,8 +6,8 @@ from pathlib import Path
 import bsur
 from bsur._cli.block_l0 import RULES, run_block_l0
 from bsur._cli.demo import run_demo
-from bsur._cli.fit import run_fit
-from bsur._cli.options import add_files, add_output, add_run
+from bsur._cli.fit import run_fit, run_fit_summary
+from bsur._cli.options import add_files, add_output, add_run, named_numbers
 from bsur._cli.saved import run_predict, run_report
 from bsur._cli.treatment import run_treatment
 from bsur._model import COVARIANCES
@@ -15,6 +15,7 @@ from bsur._model import COVARIANCES
 _EXIT_CODES = "Exit codes: 0 done, 1 failed, 2 an option or a file cannot be used, 130 interrupted."
 _RESULTS = "DIR", "the folder for the results"
 _MARKERS = {"markers": "a map: .bim, .map, or a table with a chromosome and position per predictor"}
+_META = {"meta-covariates": "what is known of the predictors, a row each; guides the selection"}
 _DESIGN = {
     "covariates": "terms that are always in; they may be categorical",
     "weights": "a column of precisions",
@@ -27,7 +28,7 @@ def build_parser() -> ArgumentParser:
     parser = ArgumentParser(prog="bsur", description=bsur.__doc__, epilog=_EXIT_CODES)
     version = f"bsur {bsur.__version__} ({bsur.vector_level})"
     parser.add_argument("--version", action="version", version=version)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", title="commands")
     for name, run, add_options, purpose, example in (
         (
             "fit",
@@ -35,6 +36,13 @@ def build_parser() -> ArgumentParser:
             _fit,
             "select predictors and a residual graph for many responses",
             "--x genotypes.bed --y traits.csv hdl ldl --out results",
+        ),
+        (
+            "fit-summary",
+            run_fit_summary,
+            _fit_summary,
+            "fit the model of bsur fit to the cross-products of complete data",
+            "--xx xx.csv --xy xy.csv --yy yy.csv --samples 500 --out results",
         ),
         (
             "predict",
@@ -83,17 +91,54 @@ def build_parser() -> ArgumentParser:
 
 def _fit(parser: ArgumentParser) -> None:
     files = {"y": "responses (required)", "x": "candidate predictors", **_DESIGN, **_MARKERS}
-    files["meta-covariates"] = "what is known of the predictors, a row each; guides the selection"
-    add_files(parser, files, ("y",))
+    add_files(parser, files | _META, ("y",))
     add_output(parser, *_RESULTS)
+    add = parser.add_argument_group("data").add_argument
+    add(
+        "--missing-predictors",
+        choices=["error", "mean"],
+        default="error",
+        help="mean fills the gaps in --x with column means (default: error)",
+    )
+    text = "terms made of --covariates, as 'a + b' or 'response ~ a + b'; may be repeated"
+    add("--formula", action="append", metavar="TEXT", help=text)
+    _add_model(parser)
+    add_run(parser)
 
+
+def _fit_summary(parser: ArgumentParser) -> None:
+    files = {
+        "xx": "X'X about the means, predictors by predictors (required)",
+        "xy": "X'Y, predictors by responses (required)",
+        "yy": "Y'Y, responses by responses (required)",
+        "x-mean": "the mean of each predictor, for the intercepts (default: 0)",
+        "y-mean": "the mean of each response (default: 0)",
+    }
+    add_files(parser, files | _META, ("xx", "xy", "yy"))
+    add_output(parser, *_RESULTS)
+    add = parser.add_argument_group("data").add_argument
+    add("--samples", type=int, metavar="N", required=True, help="their number (required)")
+    add("--uncentered", action="store_true", help="the products are raw; needs the means")
+    text = "the columns of --xx that every equation has"
+    add("--always", nargs="+", action="extend", default=[], metavar="NAME", help=text)
+    _add_model(parser)
+    add_run(parser, without="align")
+
+
+def _add_model(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("selection").add_argument
     add(
         "--selection",
         choices=["hotspot", "beta-bernoulli", "bernoulli", "mrf", "meta"],
         help="the prior on inclusion (default: hotspot, or what the other options imply)",
     )
-    add("--prob", type=float, help="the inclusion probability of the bernoulli prior")
+    add(
+        "--prob",
+        nargs="+",
+        metavar=("NUMBER|FILE", "COLUMN"),
+        help="the inclusion probability of the bernoulli prior: one number, or a table with a row "
+        "per predictor and one column, or one per response",
+    )
     add(
         "--mrf",
         nargs=1,
@@ -105,6 +150,7 @@ def _fit(parser: ArgumentParser) -> None:
     add("--meta-method", choices=["em", "ep", "bayes"], help="to find theta (default: em)")
     add("--theta-sd", type=float, metavar="SD", help="the prior sd of each meta-covariate's theta")
     for option, text in (
+        ("--shared", "one probability for all cells in the beta-bernoulli prior"),
         ("--meta-hotspots", "add a propensity per predictor to the meta-covariates"),
         ("--response-intercepts", "add an intercept per response to the meta-covariates"),
     ):
@@ -121,19 +167,20 @@ def _fit(parser: ArgumentParser) -> None:
         help="networks that may guide the residual graph: responses by responses, or edges with "
         "the columns response1, response2[, weight]; implies --covariance network",
     )
+    text = "a fixed, decomposable residual graph, in either form of --network"
+    add("--graph", nargs=1, metavar="FILE", help=text)
     add(
-        "--missing-predictors",
-        choices=["error", "mean"],
-        default="error",
-        help="mean fills the gaps in --x with column means (default: error)",
+        "--prior",
+        type=named_numbers,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME=NUMBERS",
+        help="hyperparameters of the chosen priors, as in nu=10 eta=1,20 slab=2,0.5",
     )
-    for option, text in (
-        ("--formula", "terms made of --covariates, as 'a + b' or 'response ~ a + b'"),
-        ("--restrict", "a restriction to impose, as 'age[hdl] = age[ldl]'"),
-    ):
-        add(option, action="append", metavar="TEXT", help=f"{text}; may be repeated")
+    text = "a restriction to impose, as 'age[hdl] = age[ldl]'; may be repeated"
+    add("--restrict", action="append", metavar="TEXT", help=text)
     add("--no-standardize", action="store_true", help="apply the priors to the data as given")
-    add_run(parser)
 
 
 def _add_saved_fit(parser: ArgumentParser) -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from bsur._cli import compact
 from bsur._cli.header import Records, open_records
+from bsur._cli.missing import without_codes
 from bsur._cli.numerals import is_word
 from bsur._cli.source import Sheet, Source, naming
 from bsur._cli.text import from_rows
@@ -112,10 +113,9 @@ def read_plink_table(records: Records, source: Source) -> Sheet:
             names, lambda row: ["NA" if j in sexes and f == "0" else f for j, f in enumerate(row)]
         )
     table = _with_ids(records, coded, used)
+    table = without_codes(table, coded)
     if source.missing:
         return Sheet(table)
-    numbers = table.select_dtypes("number")
-    table[numbers.columns] = numbers.mask(numbers == -9)
     for name, column in table.items() if source.holds == "numbers" else ():
         if set(column.dropna()) == {0, 1, 2}:
             raise ValueError(

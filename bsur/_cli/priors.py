@@ -1,9 +1,9 @@
-"""The priors of `bsur fit`, from its options and the files that they name."""
+"""The priors of a fit, from the options and the files that they name."""
 
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,14 @@ import pandas as pd
 import bsur
 from bsur._cli.header import open_records
 from bsur._cli.inputs import Inputs
+from bsur._cli.numerals import parse_number
 from bsur._cli.reading import BINARY_SUFFIXES, edges_of, read_edges
 from bsur._cli.source import Source, naming
 from bsur._cli.status import note
 from bsur._graphs import EDGE_COLUMNS
 from bsur._labels import require_unique
-from bsur._priors import SelectionPrior
+from bsur._model import COVARIANCES
+from bsur._priors import CovariancePrior, SelectionPrior
 from bsur._wording import counted, some
 
 # Each option's prior, and whether that prior needs it.
@@ -24,6 +26,7 @@ _OPTIONS = {
     "prob": ("bernoulli", True),
     "mrf": ("mrf", True),
     "meta-covariates": ("meta", True),
+    "shared": ("beta-bernoulli", False),
     "mrf-d": ("mrf", False),
     "mrf-e": ("mrf", False),
     "meta-method": ("meta", False),
@@ -32,6 +35,16 @@ _OPTIONS = {
     "response-intercepts": ("meta", False),
 }
 _ENDS = ("response1", "response2")
+# What --prior can set, by the name of the prior. All but a, b and nu take several numbers.
+_HYPERPARAMETERS = {
+    "hotspot": ("o", "pi"),
+    "beta-bernoulli": ("a", "b"),
+    "meta": ("theta", "pi"),
+    "sparse": ("nu", "tau", "eta"),
+    "dense": ("nu", "tau"),
+    "diagonal": ("nu", "tau"),
+    "network": ("probability", "mean", "scale"),
+}
 
 
 def prior_names(arguments: Namespace) -> tuple[str, str]:
@@ -44,15 +57,42 @@ def prior_names(arguments: Namespace) -> tuple[str, str]:
             raise ValueError(f"--{option} belongs to the {prior} prior, not the {name} prior")
         if option not in given and name == prior and required:
             raise ValueError(f"--selection {prior} needs --{option}")
-    if name == "meta" and not arguments.x:
-        raise ValueError("--meta-covariates describes the columns of --x, which is not given")
     covariance = arguments.covariance or ("network" if arguments.network else "sparse")
-    if arguments.network and covariance != "network":
-        raise ValueError(f"--network belongs to --covariance network, not {covariance}")
+    for option, prior in (("network", "network"), ("graph", "sparse")):
+        if getattr(arguments, option) and covariance != prior:
+            raise ValueError(f"--{option} belongs to --covariance {prior}, not {covariance}")
+    settable = [*_HYPERPARAMETERS.get(name, ()), *_HYPERPARAMETERS[covariance], "slab"]
+    if unknown := [key for key, _ in arguments.prior if key not in settable]:
+        raise ValueError(
+            f"--prior cannot set {some(unknown)} of the {name} and {covariance} priors, only "
+            + ", ".join(settable)
+        )
     return name, covariance
 
 
-def selection_prior(
+def priors(
+    arguments: Namespace, inputs: Inputs, predictors: pd.Index, responses: pd.Index
+) -> dict[str, Any]:
+    """The arguments of `bsur.fit` that choose the priors."""
+    selection, covariance = prior_names(arguments)
+    given = {
+        key: values[0] if key in ("a", "b", "nu") and len(values) == 1 else values
+        for key, values in arguments.prior
+    }
+
+    def adjusted(name: str, prior: Any) -> Any:
+        keys = given.keys() & _HYPERPARAMETERS.get(name, ())
+        return replace(prior, **{key: given[key] for key in keys})
+
+    return {
+        "selection": adjusted(selection, _selection(selection, arguments, inputs, predictors)),
+        "covariance": adjusted(covariance, _covariance(covariance, arguments, inputs, responses)),
+        "slab": given.get("slab"),
+        "standardize": not arguments.no_standardize,
+    }
+
+
+def _selection(
     name: str, arguments: Namespace, inputs: Inputs, predictors: pd.Index
 ) -> SelectionPrior:
     if name == "mrf":
@@ -67,21 +107,30 @@ def selection_prior(
             hotspots=bool(arguments.meta_hotspots),
         )
     if name == "bernoulli":
-        return bsur.Bernoulli(arguments.prob)
-    return bsur.Hotspot() if name == "hotspot" else bsur.BetaBernoulli()
+        if len(arguments.prob) == 1 and (prob := parse_number(arguments.prob[0])) is not None:
+            return bsur.Bernoulli(prob)
+        table = inputs.by_predictor("prob", "matrix", predictors)
+        return bsur.Bernoulli(table.iloc[:, 0] if table.shape[1] == 1 else table)
+    return (
+        bsur.Hotspot() if name == "hotspot" else bsur.BetaBernoulli(shared=bool(arguments.shared))
+    )
 
 
-def covariance_prior(name: str, arguments: Namespace, inputs: Inputs, responses: pd.Index) -> Any:
+def _covariance(
+    name: str, arguments: Namespace, inputs: Inputs, responses: pd.Index
+) -> CovariancePrior:
+    def read(option: str, path: Path) -> pd.DataFrame:
+        details = {"path": path, "columns": (), "unit": "response", "known": set(responses)}
+        return _network(inputs.source(option, "matrix", **details), inputs, responses)
+
+    if arguments.graph:
+        return bsur.Sparse(graph=read("graph", Path(arguments.graph[0])))
     if name != "network":
-        return name
+        return cast(CovariancePrior, COVARIANCES[name])
     paths = [Path(path) for path in arguments.network or ()]
     names = pd.Index([Path(path.name.removesuffix(".gz")).stem for path in paths])
     require_unique(names, "the names of the --network files")
-    sources = (
-        inputs.source("network", "matrix", path=path, columns=(), unit="response") for path in paths
-    )
-    networks = (_network(source, inputs, responses) for source in sources)
-    return bsur.Network(dict(zip(names, networks, strict=True)))
+    return bsur.Network({n: read("network", path) for n, path in zip(names, paths, strict=True)})
 
 
 def _network(source: Source, inputs: Inputs, responses: pd.Index) -> pd.DataFrame:

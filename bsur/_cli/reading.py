@@ -9,7 +9,7 @@ from bsur._cli import plink, rqtl
 from bsur._cli.binary import read_npy, read_parquet
 from bsur._cli.header import Records, open_records
 from bsur._cli.missing import without_codes
-from bsur._cli.source import Sheet, Source, naming
+from bsur._cli.source import HEADER, Sheet, Source, is_gzipped, naming
 from bsur._cli.text import from_rows, read_text
 from bsur._wording import some
 
@@ -27,7 +27,7 @@ _OTHER_FORMATS = {
 def read_table(source: Source) -> Sheet:
     if advice := _OTHER_FORMATS.get(source.suffix):
         raise ValueError(f"{source.path}: bsur reads no table from {source.suffix} files: {advice}")
-    if source.suffix in BINARY_SUFFIXES and source.path.suffix.lower() == ".gz":
+    if source.suffix in BINARY_SUFFIXES and is_gzipped(source.path):
         raise ValueError(f"{source.path}: only text files may be gzipped: unpack it")
     if source.suffix == ".bed":  # Three files, and the one at fault is to be named.
         return plink.read_bed(source)
@@ -35,8 +35,15 @@ def read_table(source: Source) -> Sheet:
         sheet = _READERS.get(source.suffix, _read_delimited)(source)
         if source.holds != "matrix":
             return sheet._replace(table=without_codes(sheet.table, source))
-    if sheet.table.columns.tolist() == source.numbered(sheet.table.shape[1]):
-        sheet.table.columns = pd.RangeIndex(sheet.table.shape[1])
+    table = sheet.table
+    if source.is_unnamed(table):
+        table.columns = pd.RangeIndex(table.shape[1])
+    elif (
+        table.index.name is None
+        and len(table) == table.shape[1]
+        and any(name in source.known for name in table.columns)
+    ):  # The header names the rows too.
+        table.index = table.columns.rename(HEADER)
     return sheet
 
 

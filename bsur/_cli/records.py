@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import NamedTuple
 
-from bsur._cli.source import Source
+from bsur._cli.source import Source, is_gzipped
 
 LOOKAHEAD = 30  # Lines.
 SPACES = " "  # Stands for any run of spaces and tabs.
@@ -33,7 +33,7 @@ class Row(NamedTuple):
 @contextmanager
 def open_rows(source: Source) -> Iterator[tuple[str, Iterator[Row]]]:
     """The file's delimiter, and those of its rows that are not empty."""
-    opener = gzip.open if source.path.suffix.lower() == ".gz" else open
+    opener = gzip.open if is_gzipped(source.path) else open
     with opener(source.path, "rt", encoding="utf-8-sig") as lines:
         start = list(islice(lines, LOOKAHEAD))
         if start and re.fullmatch(r"sep=.\s*", start[0]):  # A hint for Excel.

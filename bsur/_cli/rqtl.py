@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from bsur._cli.header import Records
@@ -60,24 +61,25 @@ def read_cross(records: Records, source: Source) -> Sheet:
     markers["chromosome"] = [field.strip() for field in chromosomes.fields[start:]]
     for line, fields, _ in positions:
         numerals = Numerals(names[start:], records.delimiter, source)
-        markers["position"] = numerals.convert(line, fields[start:])
+        markers["position"] = np.concatenate([*numerals.blocks([(line, fields[start:])])])[0]
     kept = [j for j in range(start) if is_id_name(names[j]) or names[j] in source.id_columns]
     copies = dict.fromkeys(["-", *(code.upper() for code in source.missing)], "NA")
     for codes in [source.genotypes] if source.genotypes else _USUAL_CODES:
         copies |= {code.upper(): count for code, count in zip(codes, _COPIES, strict=False)}
 
-    def count(code: str, marker: str) -> str:
-        if (found := copies.get(code.strip().upper())) is not None or is_missing(code):
-            return found or "NA"
-        raise ValueError(
-            f"marker {shown(marker)} has the genotype {shown(code)}: list the codes of AA, AB and "
-            f"BB after --genotypes, and pass any code for a gap to --missing {source.option}=CODE"
-        )
+    def counts(row: list[str]) -> list[str]:
+        calls = row[start:]
+        for code in sorted(set(calls) - copies.keys()):
+            if (key := code.strip().upper()) not in copies and not is_missing(code):
+                raise ValueError(
+                    f"marker {shown(names[row.index(code, start)])} has the genotype "
+                    f"{shown(code)}: list the codes of AA, AB and BB after --genotypes, and pass "
+                    f"any code for a gap to --missing {source.option}=CODE"
+                )
+            copies[code] = copies.get(key, "NA")
+        return [*(row[j] for j in kept), *map(copies.__getitem__, calls)]
 
-    records = records.mapped(
-        [names[j] for j in kept] + names[start:],
-        lambda row: [*(row[j] for j in kept), *map(count, row[start:], names[start:])],
-    )
+    records = records.mapped([names[j] for j in kept] + names[start:], counts)
     # The counts are written with a point, and may look like the codes that they replace.
     table = read_text(records, replace(source, missing=(), decimal=".")).table
     return Sheet(table, ("copies of B in an R/qtl cross",), markers.loc[table.columns])

@@ -1,21 +1,24 @@
 """`bsur predict` and `bsur report`, which start from the results of `bsur fit`."""
 
-import json
 from argparse import Namespace
+from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import bsur
 from bsur._arguments import optional, share
+from bsur._cli.binary import as_label
 from bsur._cli.fit import SAMPLE_FILES
 from bsur._cli.inputs import Inputs
 from bsur._cli.markers import has_alleles, read_map, recounted
-from bsur._cli.source import Holds, naming
+from bsur._cli.source import Holds, Source, format_suffix, naming
 from bsur._cli.status import Status, note
 from bsur._cli.writing import as_given, by_cell, check_file, write_file
+from bsur._data.categories import Indicators
+from bsur._data.samples import Coding
+from bsur._saving.formulas import SavedFormula
 
 _NEW_SAMPLES: dict[str, Holds] = {
     "given" if option == "y" else option: holds for option, holds in SAMPLE_FILES.items()
@@ -24,30 +27,43 @@ _NEW_SAMPLES: dict[str, Holds] = {
 
 def run_predict(arguments: Namespace) -> Status:
     optional(share, "--interval", arguments.interval)
+    if format_suffix(arguments.out) not in ("", ".csv", ".tsv", ".txt"):
+        raise ValueError(f"--out is written as text: end {arguments.out} in .csv or .tsv")
     check_file(arguments.out, arguments.force)
     path = _fit_file(arguments.fit)
     fit = bsur.load(path, trusted=arguments.trusted)
-    record, markers = _companions(path, fit)
+    markers, coding = _markers_beside(path, fit), fit._coding
     if arguments.kinship == ["markers"]:  # That is the default for a fit whose kinship was.
         arguments.kinship = None
-    from_markers = record.get("options", {}).get("kinship") == ["markers"]
-    if from_markers and not arguments.kinship and not arguments.fitted_x:
+    if (
+        coding.kinship
+        and coding.kinship.from_markers
+        and not (arguments.kinship or arguments.fitted_x)
+    ):
         raise ValueError(
             "the fit's kinship came from its markers, which it does not hold: pass the --x of the "
             "fit as --fitted-x"
         )
     if not any(getattr(arguments, option) for option in _NEW_SAMPLES):
         raise ValueError("there are no new samples: pass --x, --covariates or --given")
-    if arguments.fitted_x:
-        inputs = Inputs(arguments)
-        fitted = inputs.samples({"fitted-x": "predictors"})["fitted-x"]
-        fitted = _as_fitted(fitted, inputs.markers.get("fitted-x"), markers)
-        fit = bsur.load(path, X=fitted, trusted=arguments.trusted)
 
-    inputs = Inputs(arguments, record.get("categorical", ()))
+    levels = _covariate_levels(coding)
+    inputs = Inputs(arguments, levels)
     tables = inputs.samples(_NEW_SAMPLES)
-    x = _as_fitted(tables.pop("x"), inputs.markers.get("x"), markers) if arguments.x else None
-    found = fit.predict(x, interval=arguments.interval, **tables)
+    if arguments.fitted_x:
+        tables["fitted-x"] = inputs.read(inputs.source("fitted-x", "predictors"))
+    for option, table in tables.items():
+        if option in ("x", "fitted-x", "given"):
+            names = coding.labels.responses if option == "given" else coding.labels.predictors
+            table = _as_counted(table, inputs.markers.get(option), markers)
+            tables[option] = _as_named(table, inputs.source(option, "numbers"), names)
+    groups = dict(zip(map(str, coding.groups.columns), coding.groups.levels, strict=True))
+    for option, known in (("covariates", levels), ("groups", groups)):
+        if option in tables:
+            _relabel(tables[option], known)
+    if arguments.fitted_x:
+        fit = bsur.load(path, X=tables.pop("fitted-x"), trusted=arguments.trusted)
+    found = fit.predict(tables.pop("x", None), interval=arguments.interval, **tables)
     if isinstance(found, bsur.Prediction):
         found = by_cell(found, np.ones(found.mean.shape, bool))
     write_file(arguments.out, found.rename_axis("sample"), arguments.force)
@@ -58,10 +74,9 @@ def run_report(arguments: Namespace) -> Status:
     check_file(arguments.out, arguments.force)
     path = _fit_file(arguments.fit)
     fit = bsur.load(path)
+    markers = _markers_beside(path, fit)
     if arguments.markers:
         markers = read_map(Inputs(arguments), fit.pip.index)
-    else:
-        markers = _companions(path, fit)[1]
     if markers is not None and markers.reindex(columns=["position"]).isna().all(axis=None):
         markers = None
     write_file(arguments.out, lambda file: fit.report(file, markers=markers), arguments.force)
@@ -75,24 +90,46 @@ def _fit_file(path: Path) -> Path:
     return file
 
 
-def _companions(path: Path, fit: bsur.Fit) -> tuple[dict[str, Any], pd.DataFrame | None]:
-    """The record and the markers that were written beside this fit, if they still are."""
-    record, markers = {}, None
-    if (file := path.with_name("run.json")).exists():
-        with naming(file):
-            record = json.loads(file.read_text(encoding="utf-8"))
-    if not isinstance(record, dict) or record.get("seed") != fit.seed:
-        return {}, None
-    if (file := path.with_name("markers.csv")).exists():
-        with naming(file):
-            table = pd.read_csv(file, dtype=str, keep_default_na=False).map(as_given)
-            markers = table.set_index(table.columns[0]).replace("", None)
-            if "position" in markers:
-                markers["position"] = pd.to_numeric(markers["position"])
-    return record, markers
+def _markers_beside(path: Path, fit: bsur.Fit) -> pd.DataFrame | None:
+    """The markers.csv that was written with this fit, if it is still there."""
+    record, file = path.with_name("run.json"), path.with_name("markers.csv")
+    if path.name != "fit.bsur" or not (record.exists() and file.exists()):
+        return None
+    with naming(file):
+        table = pd.read_csv(file, dtype=str, keep_default_na=False).map(as_given)
+        markers = table.set_index(table.columns[0]).replace("", None)
+        if "position" in markers:
+            markers["position"] = pd.to_numeric(markers["position"])
+    return markers if markers.index.isin(fit.pip.index).all() else None
 
 
-def _as_fitted(
+def _covariate_levels(coding: Coding) -> dict[str, pd.Index]:
+    """Of the categorical variables, which may look like numbers in a file."""
+    levels: dict[Hashable, pd.Index] = {}
+    for coder in (design.coder for design in coding.equations.designs):
+        if isinstance(coder, Indicators):
+            levels |= coder.levels
+        elif isinstance(coder, SavedFormula):
+            words = coder.rows.select_dtypes(exclude=["number", "bool"])
+            levels |= {name: pd.Index(column.unique()) for name, column in words.items()}
+    return {str(name): found for name, found in levels.items()}
+
+
+def _relabel(table: pd.DataFrame, levels: Mapping[str, pd.Index]) -> None:
+    """A file's labels are text, but a fit that was saved from Python may know them as numbers."""
+    for name in table.select_dtypes("category").columns.intersection(list(levels)):
+        known = {as_label(level): level for level in levels[name]}
+        table[name] = table[name].cat.rename_categories(known)
+
+
+def _as_named(table: pd.DataFrame, source: Source, names: pd.Index) -> pd.DataFrame:
+    """Columns that have no names, where the fit's have, are matched by position."""
+    if source.is_unnamed(table) and not table.columns.isin(names).any():
+        return table.set_axis(pd.RangeIndex(table.shape[1]), axis=1)
+    return table
+
+
+def _as_counted(
     x: pd.DataFrame, ours: pd.DataFrame | None, fitted: pd.DataFrame | None
 ) -> pd.DataFrame:
     """PLINK counts the rarer allele, which may be another one in other samples."""

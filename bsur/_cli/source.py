@@ -17,6 +17,7 @@ from bsur._wording import shown, some
 Holds: TypeAlias = Literal["predictors", "numbers", "matrix", "labels", "both"]
 HEADER = "(header)"  # The name of ids that head the columns.
 LAYOUTS = ("rows", "columns", "header", "no-header", "row-names", "plink", "rqtl")
+_PREFIXES = {"given": "y", "fitted-x": "x", "xx": "x", "yy": "y"}  # They hold columns of those.
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,7 @@ class Source:
 
     @property
     def suffix(self) -> str:
-        """That of the format, whether or not the file is gzipped."""
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return format_suffix(self.path)
 
     @property
     def takes_words(self) -> bool:
@@ -47,9 +47,15 @@ class Source:
     def flag(self, layout: str) -> str:
         return f"--layout {self.option}={layout}"
 
+    def name_at(self, position: int) -> str:
+        """The name of a column in a file that has none."""
+        return f"{_PREFIXES.get(self.option, self.option)}{position + 1}"
+
     def numbered(self, count: int) -> list[str]:
-        """Names for the columns of a file that has none."""
-        return [f"{self.option}{j + 1}" for j in range(count)]
+        return list(map(self.name_at, range(count)))
+
+    def is_unnamed(self, table: pd.DataFrame) -> bool:
+        return table.columns.tolist() == self.numbered(table.shape[1])
 
     def chosen(self, names: Sequence[str]) -> list[int]:
         """The positions of the columns to use, which the user gave by name or counted from 1."""
@@ -72,6 +78,15 @@ class Sheet(NamedTuple):
     table: pd.DataFrame  # The index holds the ids as text, and has a name only if there are any.
     remarks: tuple[str, ...] = ()  # On how the file was understood.
     markers: pd.DataFrame | None = None  # By column: what it says of their map and alleles.
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def format_suffix(path: Path) -> str:
+    """That of the format, whether or not the file is gzipped."""
+    return Path(path.stem if is_gzipped(path) else path).suffix.lower()
 
 
 def in_doubt(name: object, reason: str) -> ValueError:

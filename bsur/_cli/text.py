@@ -1,10 +1,8 @@
-"""Turns the records of a text file into a table of numbers and labels, a row at a time."""
+"""Turns the records of a text file into a table of numbers and labels."""
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from bsur._cli import compact, ids
 from bsur._cli.header import Records
@@ -55,17 +53,16 @@ def from_rows(
     numerals = Numerals([header[j] for j in numeric], records.delimiter, source)
     labels: list[list[str]] = [[] for _ in labelling]
 
-    def convert() -> Iterator[NDArray[np.float64]]:
+    def numbers() -> Iterator[tuple[int, list[str]]]:
         for line, fields, empty_before in rows:
             if empty_before and not labelling:  # To skip a sample would shift the rest.
                 raise empty_row(empty_before)
             for j, found in zip(labelling, labels, strict=True):
                 found.append(_id(line, fields[j], source.unit))
             chosen = fields[run] if is_run else [fields[j] for j in numeric]
-            yield numerals.convert(line, _blanked(chosen, source))
+            yield line, _blanked(chosen, source)
 
-    values = compact.stacked(convert(), len(numeric), source.holds == "predictors")
-    numerals.check_marks()
+    values = compact.stacked(numerals.blocks(numbers()), len(numeric), source.holds == "predictors")
     table = compact.as_frame(values, None, pd.Index([header[j] for j in numeric]))
     return _joined(table, {header[j]: column for j, column in words.items()}, names), labels
 
@@ -80,9 +77,9 @@ def _from_columns(records: Records, source: Source) -> pd.DataFrame:
     numeric: list[str] = []
     words = {}
 
-    def convert() -> Iterator[NDArray[np.float64]]:
+    def numbers() -> Iterator[tuple[int, list[str]]]:
         for line, fields, _ in records.rows:
-            name = _id(line, fields[0], "variable") if start else f"{source.option}{len(names) + 1}"
+            name = _id(line, fields[0], "variable") if start else source.name_at(len(names))
             names.append(name)
             if wanted and not wanted & {name, str(len(names))}:
                 continue
@@ -90,10 +87,9 @@ def _from_columns(records: Records, source: Source) -> pd.DataFrame:
                 words[name] = column
             else:
                 numeric.append(name)
-                yield numerals.convert(line, _blanked(fields[start:], source))
+                yield line, _blanked(fields[start:], source)
 
-    values = compact.stacked(convert(), len(samples), source.holds == "predictors")
-    numerals.check_marks()
+    values = compact.stacked(numerals.blocks(numbers()), len(samples), source.holds == "predictors")
     chosen = pd.Index([names[j] for j in source.chosen(names)])
     require_unique(chosen, "the names in the first column")
     table = _joined(compact.as_frame(values.T, None, pd.Index(numeric)), words, chosen)

@@ -7,6 +7,7 @@ import pandas as pd
 
 import bsur
 from bsur._cli.inputs import Inputs
+from bsur._cli.options import run_options
 from bsur._cli.source import Holds
 from bsur._cli.status import Status
 from bsur._cli.writing import check_folder, write_results
@@ -20,7 +21,6 @@ _INPUTS: dict[str, Holds] = {
     "interactions": "both",
     "offset": "numbers",
 }
-_OPTIONS = ("family", "effect_sd", "seed", "chains", "draws", "tolerance", "cores", "align")
 
 
 def run_treatment(arguments: Namespace) -> Status:
@@ -28,12 +28,17 @@ def run_treatment(arguments: Namespace) -> Status:
     inputs = Inputs(arguments)
     tables = inputs.samples(_INPUTS)
     inputs.check_hints()
-    options = {name: getattr(arguments, name) for name in _OPTIONS}
+    options = run_options(arguments)
+    options |= tables
+    options |= {
+        "family": arguments.family,
+        "effect_sd": arguments.effect_sd,
+    }
     if arguments.confounder_odds:
         options["confounder_odds"] = tuple(arguments.confounder_odds)
     # The fit's own warning says why it has not converged.
     with warnings.catch_warnings(action="default", category=bsur.ConvergenceWarning):
-        found = bsur.treatment_effects(**tables | options)
+        found = bsur.treatment_effects(**options)
     draws = found.draws.rename_axis("draw")
     if isinstance(draws.columns, pd.MultiIndex):
         draws.columns = pd.Index([f"{effect}[{outcome}]" for outcome, effect in draws.columns])

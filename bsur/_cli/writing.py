@@ -13,9 +13,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import bsur
+from bsur._atomic import replacing
+from bsur._cli.source import format_suffix, is_gzipped
 from bsur._cli.status import note
 
-# A table, text, a function that writes the file, or None where this run has no such file.
+# A table, text, a function that writes a whole file, or None where this run has no such file.
 Content: TypeAlias = pd.DataFrame | str | Callable[[Path], object] | None
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -45,7 +47,9 @@ def write_results(
 
 
 def write_file(path: Path, content: Content, force: bool) -> None:
-    _write(path.parent, {path.name: content}, force)
+    check_file(path, force)  # Another run may have finished since the first check.
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _put(path, content)
     note(f"wrote {path}")
 
 
@@ -57,7 +61,7 @@ def by_cell(prediction: bsur.Prediction, wanted: NDArray[np.bool_]) -> pd.DataFr
     return pd.DataFrame({"response": prediction.mean.columns[columns]} | values, samples)
 
 
-def _as_text(name: object) -> str:
+def as_text(name: object) -> str:
     """Marks a name that a spreadsheet would run as text, with a leading apostrophe."""
     text = "" if name is None or name != name else str(name)
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
@@ -73,9 +77,7 @@ def _check(folder: Path, names: Iterable[str], force: bool) -> None:
         raise ValueError(f"--out needs a folder, but {nearest} is not one")
     for path in (folder / name for name in names):
         if path.exists() and not path.is_file():
-            raise ValueError(
-                f"cannot write {path}, which is {'a folder' if path.is_dir() else 'not an ordinary file'}"
-            )
+            raise ValueError(f"cannot write {path}, which is not an ordinary file")
         if os.path.lexists(path) and not force:
             raise ValueError(f"{path} exists: choose another --out, or replace it with --force")
     try:
@@ -91,12 +93,7 @@ def _write(folder: Path, contents: Mapping[str, Content], force: bool) -> None:
     with TemporaryDirectory(prefix=".bsur-", dir=home) as temporary:
         (staging := Path(temporary, "new")).mkdir()
         for name, content in contents.items():
-            if isinstance(content, str):
-                (staging / name).write_text(content, encoding="utf-8")
-            elif isinstance(content, pd.DataFrame):
-                _without_formulas(content).to_csv(staging / name, sep=_separator(name))
-            elif content is not None:
-                content(staging / name)
+            _put(staging / name, content)
         _check(folder, contents, force)  # Another run may have finished meanwhile.
         if not folder.exists():
             staging.rename(folder)
@@ -108,11 +105,22 @@ def _write(folder: Path, contents: Mapping[str, Content], force: bool) -> None:
                 (staging / name).replace(folder / name)
 
 
-def _separator(name: str) -> str:
-    return "\t" if name.lower().removesuffix(".gz").endswith(".tsv") else ","
+def _put(path: Path, content: Content) -> None:
+    if isinstance(content, str):
+        with replacing(path) as file:
+            file.write(content.encode(errors="backslashreplace"))
+    elif isinstance(content, pd.DataFrame):
+        with replacing(path) as file:
+            _without_formulas(content).to_csv(
+                file,
+                sep="\t" if format_suffix(path) == ".tsv" else ",",
+                compression="gzip" if is_gzipped(path) else None,
+            )
+    elif content is not None:
+        content(path)
 
 
 def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:
     names = table.select_dtypes(exclude=["number", "bool"])
-    table = table.assign(**{str(label): column.map(_as_text) for label, column in names.items()})
-    return table.rename(index=_as_text, columns=_as_text)
+    table = table.assign(**{str(label): column.map(as_text) for label, column in names.items()})
+    return table.rename(index=as_text, columns=as_text)
