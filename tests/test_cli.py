@@ -1,4 +1,4 @@
-"""The command line: files as people save them, the results folder, messages and exit codes."""
+"""The command line: the options of a fit, the results folder, messages and exit codes."""
 
 import json
 import re
@@ -9,29 +9,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from wrapper_cases import ENVIRONMENT, SHORT, short_fit, study
+from cli_cases import FIT, X0, X, Y, assert_written, result, write_study
+from wrapper_cases import ENVIRONMENT, short_fit
 
 import bsur
 from bsur._cli import main
 
-X, Y, X0 = study()
-FIT = ["fit", "--x=X.csv", "--y=Y.csv", "--out=out", *(f"--{k}={v}" for k, v in SHORT.items())]
+KNOWN = pd.DataFrame({"prob": np.linspace(0.1, 0.8, 8), "region": ["a", "b"] * 4}, X.columns)
 
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name, table in (("X", X), ("Y", Y), ("X0", X0)):
-        table.to_csv(f"{name}.csv")
-
-
-def result(name):
-    return pd.read_csv(f"out/{name}.csv", index_col=0)
-
-
-def assert_written(fit):
-    for name in ("pip", "coef", "coef_sd", "edge_prob", "covariance", "partial_corr", "hyper"):
-        pd.testing.assert_frame_equal(result(name), getattr(fit, name), atol=1e-6)
+    write_study()
 
 
 def test_fit_writes_what_python_returns(capsys):
@@ -57,6 +47,17 @@ def test_fit_writes_what_python_returns(capsys):
             "--prob 0.2 --covariance dense",
             {"selection": bsur.Bernoulli(0.2), "covariance": "dense"},
         ),
+        (
+            "--selection beta-bernoulli --shared --prior a=2 b=9 nu=8 tau=2,1 slab=2,0.5",
+            {
+                "selection": bsur.BetaBernoulli(2, 9, shared=True),
+                "covariance": bsur.Sparse(8, (2, 1)),
+                "slab": (2, 0.5),
+            },
+        ),
+        ("--prob known.csv prob", {"selection": bsur.Bernoulli(KNOWN["prob"])}),
+        ("--graph pairs.csv", {"covariance": bsur.Sparse(graph=[("hdl", "bmi")])}),
+        ("--graph square.csv", {"covariance": bsur.Sparse(graph=[("hdl", "bmi")])}),
         ("--no-standardize", {"standardize": False}),
         (
             "--mrf edges.csv --mrf-d -4 --mrf-e 0.5",
@@ -67,6 +68,9 @@ def test_fit_writes_what_python_returns(capsys):
 def test_options_reach_the_model(flags, options):
     edges = "Response1;Predictor1;Response2;Predictor2;note;weight\nhdl;snp1;bmi;snp3;x;2,5\n"
     Path("edges.csv").write_text(edges)
+    Path("pairs.csv").write_text("response1,response2\nbmi,hdl\n")
+    Path("square.csv").write_text("ldl,bmi,hdl\n0,0,0\n0,0,1\n0,1,0\n")
+    KNOWN[::-1].to_csv("known.csv")
     assert main([*FIT, *flags.split()]) == 0
     assert_written(short_fit(X, Y, **options))
 
@@ -86,12 +90,15 @@ def test_a_study_with_gaps_categories_and_random_effects(capsys):
     assert main([*FIT, *flags, *(f"--{name}={name}.csv" for name in options)]) == 0
     assert "categorical: 'sex', 'batch'" in capsys.readouterr().err
     covariates = covariates.astype({"batch": "category"})
+    x = x.astype({"snp2": np.float32})  # As genotypes with gaps are held.
     fit = short_fit(x, y, covariates, missing_predictors="mean", **options)
     assert_written(fit)
     assert result("covariate_coef").index.tolist() == ["age", "sex[m]", "batch[2]", "batch[3]"]
     imputed = result("imputed")
     assert imputed.index.tolist() == ["m5", "m9", "m9", "m9"]
-    assert imputed.loc["m5", "upper"] == pytest.approx(fit.impute().upper.loc["m5", "ldl"])
+    assert imputed.loc["m5", "upper"] == pytest.approx(
+        fit.impute().upper.loc["m5", "ldl"], rel=1e-4
+    )
     effects = result("random_effects").loc["cage"]
     np.testing.assert_allclose(effects["mean"], fit.random_effects["cage"].stack(), atol=1e-6)
     for name in ("signals", "credible_sets"):
@@ -108,6 +115,35 @@ def test_formulas_restrictions_and_marker_kinship_reach_the_model():
     assert_written(
         short_fit(X, Y, X0, formula=formula, restrictions=restriction, kinship="markers")
     )
+
+
+def test_meta_covariates_and_networks_reach_the_model():
+    KNOWN[::-1].rename_axis("snp").to_csv("known.csv")
+    Path("pairs.csv").write_text("response1,response2,weight\nldl,hdl,2\nhdl,tg,1\n")
+    (near := Y.corr()).iloc[::-1].to_csv("near.csv")
+    flags = "--meta-covariates known.csv --meta-method bayes --network pairs.csv near.csv"
+    assert main([*FIT, *flags.split()]) == 0
+    networks = {"pairs": np.array([[0, 2, 0], [2, 0, 0], [0, 0, 0]]), "near": near}
+    selection = bsur.MetaCovariates(KNOWN, "bayes")
+    fit = short_fit(X, Y, selection=selection, covariance=bsur.Network(networks))
+    assert_written(fit, "theta", "prior_pip")
+    np.testing.assert_allclose(result("network_coef")["estimate"], fit.network_coef["estimate"])
+    assert main([*FIT, "--force"]) == 0
+    assert not Path("out/theta.csv").exists()  # It would pass for a result of the second fit.
+
+
+def test_the_header_of_a_kinship_without_row_ids_orders_its_samples():
+    kinship = X @ X.T / 8
+    kinship.iloc[::-1, ::-1].to_csv("kinship.csv", index=False)
+    assert main([*FIT, "--kinship=kinship.csv"]) == 0
+    assert_written(short_fit(X, Y, kinship=kinship))
+
+
+def test_a_checkpoint_resumes_with_its_seed():
+    assert main([*FIT, "--checkpoint=states/run"]) == 0
+    unseeded = [option for option in FIT if option != "--seed=1"]
+    assert main([*unseeded, "--checkpoint=states/run", "--force"]) == 0
+    assert_written(short_fit(X, Y))
 
 
 def test_labels_without_ids_are_matched_by_position():
@@ -155,7 +191,7 @@ def test_a_failed_write_leaves_earlier_results_whole(monkeypatch, capsys):
     def full_disk(*args, **kwargs):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(Path, "write_text", full_disk)
+    monkeypatch.setattr(bsur.Fit, "save", full_disk)  # After the tables.
     assert main([*FIT, "--seed=2", "--force"]) == 1
     assert "No space left" in capsys.readouterr().err
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
@@ -184,7 +220,14 @@ def test_names_that_look_like_formulas_stay_text():
         ("--fdr 5", 2, "--fdr must be between"),
         ("--chains 0", 2, "chains"),
         ("--id-column mouse", 2, "no file has the --id-column 'mouse'"),
-        ("--categorical sex", 2, "--covariates has no column 'sex'"),
+        ("--categorical sex", 2, "the --categorical column 'sex'"),
+        ("--y Y.csv 1 2", 2, "column 1 holds the sample ids"),
+        ("--y Y.csv ^tg", 2, "there is no column 'tg'"),
+        ("--x X.xlsx", 2, "save the sheet as CSV"),
+        ("--missing covariates=-9", 2, "--covariates, which is not given"),
+        ("--prior a=1", 2, "cannot set 'a'"),
+        ("--graph X0.csv --covariance dense", 2, "--graph belongs to --covariance sparse"),
+        ("--checkpoint X0.csv", 2, "cannot resume"),
         ("--restrict age[hdl]=0", 2, "no term 'age'"),
         ("--memory-limit 100", 1, "memory"),
     ],
@@ -193,6 +236,13 @@ def test_errors_are_messages(flags, status, message, capsys):
     assert main([*FIT, *flags.split()]) == status
     assert message in capsys.readouterr().err
     assert not Path("out").exists()
+
+
+def test_an_interrupted_fit_writes_its_draws_and_says_so(monkeypatch, capsys):
+    monkeypatch.setattr(bsur.Fit, "stop", "cancelled")
+    assert main([*FIT, "--checkpoint=state"]) == 130
+    assert "repeat the command with --force" in capsys.readouterr().err
+    assert result("pip").shape == (8, 3)
 
 
 def test_the_demo_recovers_its_study():

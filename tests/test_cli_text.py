@@ -4,12 +4,9 @@ import gzip
 import re
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from cli_cases import load, read
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 
 @pytest.fixture(autouse=True)
@@ -34,6 +31,10 @@ SAME = {
     "empty rows": CLEAN.replace("\n8", "\n\n  \n,,\n8") + ",,\n\n",
     "empty last column": CLEAN.replace("\n", ",\n"),
     "title": "Study 12,,\nExported,2020-01-02\n\n" + CLEAN,
+    "comment": "# made by hand, today\n" + CLEAN,
+    "aligned with spaces": CLEAN.replace(",", "   "),
+    "short header": CLEAN.removeprefix("id,").replace(",", "\t"),
+    "remarks": CLEAN.replace("\n", ",\n").replace("b,", "b,Remarks").replace("3,", "3,redone"),
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "typographic minus": CLEAN.replace(",-", ",\u2212"),
     "booleans": CLEAN.replace("7,1", "7,TRUE").replace("8,0", "8,False"),
@@ -69,6 +70,54 @@ def test_hints_settle_what_is_in_doubt():
     assert read("id;a\nx;1,250\n", decimal=",").loc["x", "a"] == 1.25
 
 
+def test_columns_are_chosen_or_left_out_by_name_or_number():
+    assert read(CLEAN, columns=["b", "2"]).columns.tolist() == ["b", "a"]
+    assert read(CLEAN, skipped=["a"]).columns.tolist() == ["b"]
+    assert read(CLEAN.replace(",b", ",comments")).columns.tolist() == ["a", "comments"]
+
+
+def test_a_file_without_a_header_keeps_its_first_row():
+    table = read("0.5\tNA\t-1\nNA\tNA\tNA\n2\t1.5\t3\n", name="table.txt")
+    assert table.fillna(9).to_numpy().tolist() == [[0.5, 9, -1], [9, 9, 9], [2, 1.5, 3]]
+    assert table.columns.tolist() == ["y1", "y2", "y3"]
+
+
+@pytest.mark.parametrize("values", [("0.5", "NA", ".", "-2e3"), ("0", "1", "NA", "2")])
+def test_repeated_fields_in_a_long_file_keep_their_places(values):
+    rows = [[values[i * j % 7 % 4] for j in (1, 2, 3)] for i in range(4000)]
+    text = "id,a,b,c\n" + "".join(f"m{i},{','.join(row)}\n" for i, row in enumerate(rows))
+    table = read(text, "predictors")
+    expected = pd.read_csv("table.csv", index_col=0, na_values=".")
+    pd.testing.assert_frame_equal(table, expected, check_dtype=False)
+
+
+def test_naming_one_code_for_a_gap_keeps_the_guard_against_others():
+    text = CLEAN.replace("-0.5", "-999").replace("9,2", "9,?")
+    with pytest.raises(ValueError, match="holds -999"):
+        read(text, missing=["?"])
+    assert read(text, missing=["?", "-999"]).isna().sum().tolist() == [1, 1]
+    assert read(text, missing=["?", "NA"]).loc["7", "b"] == -999
+
+
+def levels(*labels, **details):
+    text = "id,site\n" + "".join(f"m{i},{label}\n" for i, label in enumerate(labels))
+    return read(text, "both", **details)["site"].cat.categories.tolist()
+
+
+def test_levels_that_look_the_same_are_one():
+    assert levels("S\xe3o Paulo", "Sa\u0303o Paulo", "S\xe3o\xa0 Paulo ") == ["S\xe3o Paulo"]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [("male", "Male"), ("yes", "yes."), ("ab", "\uff41b"), ("12 kg", "9 kg"), ("5%", "7%")],
+)
+def test_levels_that_may_be_slips_or_numbers_are_queried(labels):
+    with pytest.raises(ValueError, match="--categorical 'site'"):
+        levels(*labels)
+    assert levels(*labels, categorical=["site"]) == sorted(labels)
+
+
 REFUSED = {
     "empty": ("\n", "is empty"),
     "header only": ("id,a\n", "no rows below the header"),
@@ -83,7 +132,10 @@ REFUSED = {
     "empty row without ids": ("a,b\n0.5,1\n,\n2,3\n", "line 3 is empty: write NA"),
     "text": (CLEAN.replace("9,2", "9,#DIV/0!"), r"'#DIV/0!' \(line 4, column 'a'\)"),
     "underscore": (CLEAN.replace("9,2", "9,1_2"), "'1_2'"),
-    "spaces as separators": ("a b\n1 2\n3 4\n", "commas, semicolons or tabs"),
+    "other separators": ("a:b\n1:2\n3:4\n", "commas, semicolons, tabs or spaces"),
+    "late text": ("a,b\n" + "1,2.5\n" * 5000 + "1,x\n", r"'x' \(line 5002, column 'b'\)"),
+    "column of words": ("id,a,sex\nm1,1,f\nm2,2,m\n", r"--y FILE '\^sex'"),
+    "code for a gap": (CLEAN.replace("-0.5", "-999"), "--missing y=-999"),
     "thousands": (CLEAN.replace("1250.25", '"1,250"'), "different marks"),
     "comma in doubt": ("id;a\nx;1,250\ny;12\n", "'1,250'.*--decimal ','"),
     "point in doubt": ("id;a\nx;1.250\ny;12\n", r"'1.250'.*--decimal '\.'"),

@@ -5,6 +5,7 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
+from io import TextIOWrapper
 
 from bsur._cli.parser import build_parser
 from bsur._cli.status import Status, note
@@ -21,6 +22,8 @@ _KEYWORD = re.compile(r"(?<![\w'/])(max_time|max_size|memory_limit)(?![\w'/])") 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, TextIOWrapper):  # Names may be in a script that its encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # The commands word their own.

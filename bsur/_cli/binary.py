@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bsur._cli import compact, ids
+from bsur._cli.labels import as_field, as_label
 from bsur._cli.records import LOOKAHEAD
 from bsur._cli.source import HEADER, Sheet, Source
 from bsur._labels import are_positions, require_unique
@@ -48,23 +49,21 @@ def read_parquet(source: Source) -> Sheet:
         labels.columns = pd.Index([str(name or "") for name in table.index.names])
         table = pd.concat([labels, table.reset_index(drop=True)], axis=1)
     names = table.columns.tolist()
-    first_rows = [list(map(as_label, row)) for row in table[:LOOKAHEAD].to_numpy(object)]
+    first_rows = [list(map(as_field, row)) for row in table[:LOOKAHEAD].to_numpy(object)]
     if ids.samples_in_columns(names, first_rows, source):
         table = table.iloc[:, 1:].T.infer_objects().set_axis(_texts(table.iloc[:, 0]), axis=1)
         table.index = ids.checked_ids(names[1:], HEADER, source)
         return Sheet(_compact(source.subset(table), source), ("samples in columns",))
-    labelling = ids.id_columns(names, first_rows, source) or [0] * stored
-    data = table.iloc[:, [j for j in source.chosen(names) if j not in labelling]]
+    labelling, used, skipped = ids.roles(names, first_rows, source, [0] * stored)
+    data = table.iloc[:, used]
     if labelling:
         column = table.iloc[:, labelling[-1]]
         if column.hasnans:
             raise ValueError(f"row {column.isna().argmax() + 1} has no {source.unit} id")
         data.index = ids.checked_ids(_texts(column), names[labelling[-1]], source)
     else:
-        if source.columns:
-            ids.refuse_unused_ids(names, first_rows, source)
-        ids.refuse_unrecognised_ids(data.select_dtypes("number"), source)
-    return Sheet(_compact(data, source))
+        ids.refuse_unrecognised_ids(data, source)
+    return Sheet(_compact(data, source), skipped)
 
 
 def _compact(table: pd.DataFrame, source: Source) -> pd.DataFrame:
@@ -72,15 +71,8 @@ def _compact(table: pd.DataFrame, source: Source) -> pd.DataFrame:
     return compact.narrowed(table) if source.holds == "predictors" else table
 
 
-def as_label(value: object) -> str:
-    """As a text file would have it, so that ids and levels match those of one."""
-    if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else str(value).removesuffix(".0")
-    return "" if value is None or value is pd.NA else str(value).strip()
-
-
 def _texts(column: pd.Series) -> list[str]:
-    return [as_label(value) for value in column]
+    return [as_field(value) for value in column]
 
 
 def _typed(table: pd.DataFrame, source: Source) -> pd.DataFrame:
@@ -96,11 +88,11 @@ def _typed(table: pd.DataFrame, source: Source) -> pd.DataFrame:
         elif numeric and source.holds != "labels" and name not in source.categorical:
             table[name] = column.astype(float)
         elif source.takes_words:
-            texts = [None if t in ("", *source.missing) else t for t in _texts(column)]
+            texts = [None if t in ("", *source.missing) else t for t in map(as_label, column)]
             table[name] = pd.Categorical(texts)
         else:
             raise ValueError(
-                f"column {shown(name)} holds {dtype} values, not numbers: list the columns to "
-                f"use after --{source.option} FILE"
+                f"column {shown(name)} holds {dtype} values, not numbers: "
+                + source.skip_advice(str(name))
             )
     return table

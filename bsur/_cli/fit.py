@@ -144,12 +144,16 @@ def _finish(arguments: Namespace, fit: bsur.Fit, more: Mapping[str, pd.DataFrame
     contents |= {f"{name}.csv": table for name, table in tables.items()} | {"fit.bsur": fit.save}
     facts = {name: getattr(fit, name) for name in _FACTS}
     write_results(arguments, contents, fit.summary(arguments.fdr), facts)
+    if fit.stop == "cancelled":
+        resume = "; to go on, repeat the command with --force" if arguments.checkpoint else ""
+        note(f"interrupted: the results are those of the draws so far{resume}")
+        return Status.INTERRUPTED
     if not fit.converged:
         note(
             "warning: the fit has not converged; see diagnostics.csv. Allow it a longer "
             "--max-time, without --draws."
         )
-    return Status.INTERRUPTED if fit.stop == "cancelled" else Status.DONE
+    return Status.DONE
 
 
 def _with_members_as_text(sets: pd.DataFrame) -> pd.DataFrame:

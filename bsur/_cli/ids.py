@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from bsur._cli.numerals import is_word, parse_number
+from bsur._cli.numerals import is_missing, is_word, parse_number
 from bsur._cli.source import Source, in_doubt
 from bsur._labels import require_unique
 from bsur._wording import shown, some
@@ -21,6 +21,7 @@ _VARIABLE_NAME = re.compile(
     r"([ _.-]?(id|name|symbol))?)",
     re.IGNORECASE,
 )
+_NOTES = re.compile(r"(remark|comment|note)s?", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
 
 
@@ -51,7 +52,30 @@ def samples_in_columns(names: list[str], first_rows: list[list[str]], source: So
     return is_variable_name(names[0]) and len(set(first)) == len(first)
 
 
-def id_columns(names: list[str], first_rows: list[list[str]], source: Source) -> list[int]:
+def roles(
+    names: list[str], first_rows: list[list[str]], source: Source, index: Sequence[int] = ()
+) -> tuple[list[int], list[int], tuple[str, ...]]:
+    """The columns that label rows, or else `index`; those of data; and a remark on any others."""
+    labelling = _id_columns(names, first_rows, source) or list(index)
+    used = [j for j in source.chosen(names) if j not in labelling]
+    for j in labelling:
+        if (number := str(j + 1)) in source.columns and number not in names:
+            raise ValueError(f"column {number} holds the {source.unit} ids, not data")
+    if not labelling and (source.columns or source.skipped):
+        _refuse_unused_ids(names, first_rows, source)
+    asked = {*source.data_columns, *source.categorical}
+    notes = [
+        j
+        for j in ([] if source.columns else used)
+        if _NOTES.fullmatch(names[j])
+        and names[j] not in asked
+        and all(is_word(row[j]) or is_missing(row[j]) for row in first_rows)
+    ]
+    remarks = tuple(f"left out {shown(names[j])}" for j in notes)
+    return labelling, [j for j in used if j not in notes], remarks
+
+
+def _id_columns(names: list[str], first_rows: list[list[str]], source: Source) -> list[int]:
     """The columns that label rows. The last holds the ids; one before it holds row numbers."""
     data = {*source.data_columns, *source.categorical, *source.columns}
     if source.takes_words and len(names) == 1:
@@ -91,8 +115,9 @@ def checked_ids(ids: Sequence[str], name: str, source: Source) -> pd.Index:
 
 def refuse_unrecognised_ids(table: pd.DataFrame, source: Source) -> None:
     """Ids would be distinct whole numbers: any in an outer column, or consecutive ones within."""
+    table = table.select_dtypes("number")
     last = table.shape[1] - 1
-    if len(table) < 4 or last < 0:
+    if len(table) < 4 or last < 0 or (source.holds == "matrix" and len(table) == last + 1):
         return
     consecutive = table.max().astype(float) - table.min().astype(float) == len(table) - 1
     # PLINK's files without a header have their ids second.
@@ -108,12 +133,12 @@ def refuse_unrecognised_ids(table: pd.DataFrame, source: Source) -> None:
             raise in_doubt(name, "holds a different whole number in every row, as ids do")
 
 
-def refuse_unused_ids(names: list[str], first_rows: list[list[str]], source: Source) -> None:
+def _refuse_unused_ids(names: list[str], first_rows: list[list[str]], source: Source) -> None:
     """To pass over ids among the columns that were not chosen would match rows by position."""
     used = set(source.chosen(names))
     numbers = {}
     for j, column in enumerate(zip(*first_rows, strict=True)):
-        if j in used or names[j] in source.data_columns:
+        if j in used or names[j] in source.data_columns or _NOTES.fullmatch(names[j]):
             continue
         if all(map(is_word, column)) and len(set(column)) == len(column) > 3:
             raise in_doubt(names[j], "holds a different word in every row, as ids do")

@@ -17,6 +17,7 @@ _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(_MISSING, math.nan)
 _DIGITS = np.full(128, -1.0)  # By character.
 _DIGITS[1], _DIGITS[ord("0") : ord("9") + 1] = math.nan, range(10)
 _BLOCK_FIELDS, _PROBE = 8192, 1024
+_DRESSED = re.compile(r"[-+(<>~$€£ ]*\d[\d.,'\s]*([-)%€]|[^\W\d_]{1,6})?")
 _MAYBE_THOUSANDS = re.compile(r"\s*[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}\s*")
 
 
@@ -35,6 +36,11 @@ def is_word(text: str) -> bool:
     return parse_number(text) is None
 
 
+def is_quantity(text: str) -> bool:
+    """Whether it is a number, perhaps dressed as 12 kg, 45%, $1,200, (0.5) or <0.1 are."""
+    return not is_word(text) or bool(_DRESSED.fullmatch(text.strip()))
+
+
 def is_missing(text: str) -> bool:
     return text.strip().lower() in _MISSING
 
@@ -42,8 +48,11 @@ def is_missing(text: str) -> bool:
 class Numerals:
     """Converts the rows of one file, and gathers the evidence on its decimal mark."""
 
-    def __init__(self, names: list[str], delimiter: str, source: Source) -> None:
-        self._names, self._option, decimal = names, source.option, source.decimal
+    def __init__(
+        self, names: list[str], delimiter: str, source: Source, are_variables: bool = True
+    ) -> None:
+        self._are_variables = are_variables  # Or samples.
+        self._names, self._source, decimal = names, source, source.decimal
         self._first_use: dict[str, str] = {}
         self._lines: list[int] = []  # Of the present block.
         # Where semicolons separate fields, a point may well separate thousands.
@@ -71,10 +80,7 @@ class Numerals:
         if values is None:
             parsed = list(map(parse_number, texts))
             if None in parsed:
-                word = texts[parsed.index(None)]
-                raise ValueError(
-                    f"{self._place(word, fields)} is not a plain number{self._advice(word.strip())}"
-                )
+                raise self._refusal(texts[parsed.index(None)], fields)
             values = np.array(parsed, np.float64)
         if texts is fields:
             return values
@@ -107,13 +113,18 @@ class Numerals:
         row, column = divmod(fields.index(text), len(self._names))
         return f"{shown(text)} (line {self._lines[row]}, column {shown(self._names[column])})"
 
-    def _advice(self, field: str) -> str:
-        if any(map(str.isdigit, field)) and not field.startswith("#"):
-            return f": correct it, or list the columns to use after --{self._option} FILE"
-        code = shlex.quote(f"{self._option}={field[:80]}")
-        return (
-            f": list the columns to use after --{self._option} FILE, or pass --missing {code} if "
-            "it marks a gap"
+    def _refusal(self, word: str, fields: list[str]) -> ValueError:
+        source, name = self._source, self._names[fields.index(word) % len(self._names)]
+        code = shlex.quote(f"{source.option}={word.strip()[:80]}")
+        cures = [f"pass --missing {code} if it marks a gap"]
+        if is_quantity(word):
+            cures = ["write it without units, brackets or thousands separators"]
+        if self._are_variables and source.takes_words:
+            cures.append(f"pass --categorical {shown(name)}")
+        if self._are_variables:
+            cures.append(source.skip_advice(name))
+        return ValueError(
+            f"{self._place(word, fields)} is not a plain number: {', or '.join(cures)}"
         )
 
 

@@ -9,8 +9,8 @@ from bsur._cli.source import LAYOUTS
 
 _FORMATS = (
     "CSV, TSV or spaced text (gzipped too), Parquet, .npy, PLINK (.bed, .raw, .fam) or R/qtl. "
-    "Columns listed after a file, by name or number, are the only ones used. Samples are matched "
-    "by id if every file has ids, and otherwise by position."
+    "Columns listed after a file, by name or number, are the only ones used, and ^NAME leaves one "
+    "out. Samples are matched by id if every file has ids, and otherwise by position."
 )
 _RUN: dict[str, dict[str, Any]] = {
     "seed": {"type": int, "metavar": "N", "help": "(default: a fresh one, recorded in run.json)"},
@@ -54,7 +54,7 @@ def add_files(
     for option, role in (
         ("--id-column", "ids"),
         ("--data-column", "data, not ids"),
-        ("--categorical", "categories, though it looks like numbers"),
+        ("--categorical", "categories, each as it is written, even numbers"),
     ):
         text = f"a column of this name holds {role}; may be repeated"
         add(option, action="append", default=[], metavar="NAME", help=text)

@@ -147,7 +147,11 @@ def _add_model(parser: ArgumentParser) -> None:
     )
     add("--mrf-d", type=float, metavar="D", help="the log odds of a cell on its own")
     add("--mrf-e", type=float, metavar="E", help="the log odds that an included neighbour adds")
-    add("--meta-method", choices=["em", "ep", "bayes"], help="to find theta (default: em)")
+    add(
+        "--meta-method",
+        choices=["em", "ep", "bayes"],
+        help="to find theta (default: em, or bayes with --meta-hotspots)",
+    )
     add("--theta-sd", type=float, metavar="SD", help="the prior sd of each meta-covariate's theta")
     for option, text in (
         ("--shared", "one probability for all cells in the beta-bernoulli prior"),

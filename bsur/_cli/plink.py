@@ -99,14 +99,12 @@ def read_plink_table(records: Records, source: Source) -> Sheet:
     is_raw = is_pedigree and len(names) > 6 and source.suffix != ".fam"
     if is_pedigree and source.holds == "predictors":
         return _read_raw(records, source)
-    if source.columns:
-        used = source.chosen(names)
-    elif not is_pedigree:
-        used = list(range(2, len(names)))
-    elif source.takes_words:
-        raise ValueError(f"list the columns to use, as in --{source.option} FILE SEX")
-    else:
-        used = [5] if is_raw else list(range(5, len(names)))
+    used = source.chosen(names)
+    if not source.columns:
+        if is_pedigree and source.takes_words:
+            raise ValueError(f"list the columns to use, as in --{source.option} FILE SEX")
+        usual = range(5 if is_pedigree else 2, 6 if is_raw else len(names))
+        used = [j for j in used if j in usual]
     coded = replace(source, missing=source.missing or ["-9"])
     if sexes := [j for j in used if is_pedigree and j == 4]:  # There, 0 is unknown.
         records = records.mapped(

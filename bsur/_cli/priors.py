@@ -120,7 +120,13 @@ def _covariance(
     name: str, arguments: Namespace, inputs: Inputs, responses: pd.Index
 ) -> CovariancePrior:
     def read(option: str, path: Path) -> pd.DataFrame:
-        details = {"path": path, "columns": (), "unit": "response", "known": set(responses)}
+        details = {
+            "path": path,
+            "columns": (),
+            "skipped": (),
+            "unit": "response",
+            "known": set(responses),
+        }
         return _network(inputs.source(option, "matrix", **details), inputs, responses)
 
     if arguments.graph:

@@ -8,6 +8,7 @@ import pandas as pd
 from bsur._cli import plink, rqtl
 from bsur._cli.binary import read_npy, read_parquet
 from bsur._cli.header import Records, open_records
+from bsur._cli.labels import refuse_two_spellings
 from bsur._cli.missing import without_codes
 from bsur._cli.source import HEADER, Sheet, Source, is_gzipped, naming
 from bsur._cli.text import from_rows, read_text
@@ -19,6 +20,7 @@ _OTHER_FORMATS = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "save the sheet as CSV"),
     **dict.fromkeys((".vcf", ".bcf", ".pgen", ".bgen", ".ped"), "convert it with plink --make-bed"),
     **dict.fromkeys((".rds", ".rdata", ".rda"), "save the table with write.csv"),
+    **dict.fromkeys((".zip", ".bz2", ".xz", ".zst"), "unpack it, or compress it with gzip"),
     ".npz": "save the array with numpy.save",
     ".bim": "pass the .bed file",
 }
@@ -33,6 +35,8 @@ def read_table(source: Source) -> Sheet:
         return plink.read_bed(source)
     with naming(source.path):
         sheet = _READERS.get(source.suffix, _read_delimited)(source)
+        if source.takes_words and source.option != "markers":  # A map has columns of all kinds.
+            refuse_two_spellings(sheet.table, source)
         if source.holds != "matrix":
             return sheet._replace(table=without_codes(sheet.table, source))
     table = sheet.table
@@ -67,7 +71,7 @@ def edges_of(records: Records, source: Source, ends: Sequence[str]) -> pd.DataFr
     if absent := [name for name in ends if name not in names]:
         raise ValueError(f"the header lacks the columns {some(absent, 4)}")
     wanted = [*ends, "weight"] if "weight" in names else ends
-    source = replace(source, holds="numbers", columns=wanted)
+    source = replace(source, holds="numbers", columns=wanted, skipped=())
     used = source.chosen(names)
     records = replace(records, names=names)
     if "weight" not in names:

@@ -9,9 +9,9 @@ import pandas as pd
 
 import bsur
 from bsur._arguments import optional, share
-from bsur._cli.binary import as_label
 from bsur._cli.fit import SAMPLE_FILES
 from bsur._cli.inputs import Inputs
+from bsur._cli.labels import as_label
 from bsur._cli.markers import has_alleles, read_map, recounted
 from bsur._cli.source import Holds, Source, format_suffix, naming
 from bsur._cli.status import Status, note
@@ -19,6 +19,7 @@ from bsur._cli.writing import as_given, by_cell, check_file, write_file
 from bsur._data.categories import Indicators
 from bsur._data.samples import Coding
 from bsur._saving.formulas import SavedFormula
+from bsur._wording import shown, some
 
 _NEW_SAMPLES: dict[str, Holds] = {
     "given" if option == "y" else option: holds for option, holds in SAMPLE_FILES.items()
@@ -61,6 +62,9 @@ def run_predict(arguments: Namespace) -> Status:
     for option, known in (("covariates", levels), ("groups", groups)):
         if option in tables:
             _relabel(tables[option], known)
+    for name, column in tables["groups"].items() if "groups" in tables else ():
+        if new := sorted(set(column.dropna()) - set(groups.get(str(name), column)), key=str):
+            note(f"{shown(name)} has levels that are new to the fit: {some(new)}")
     if arguments.fitted_x:
         fit = bsur.load(path, X=tables.pop("fitted-x"), trusted=arguments.trusted)
     found = fit.predict(tables.pop("x", None), interval=arguments.interval, **tables)

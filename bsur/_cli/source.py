@@ -1,6 +1,7 @@
 """An input file with what the user said about it, and what comes of reading it."""
 
 import csv
+import shlex
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ class Source:
     path: Path
     holds: Holds = "numbers"
     columns: Sequence[str] = ()  # Those to use; none for all.
+    skipped: Sequence[str] = ()  # Those to leave out.
     unit: Literal["sample", "predictor", "response"] = "sample"  # What the ids name.
     known: Collection[str] = ()  # Such ids from other files.
     layout: Collection[str] = ()
@@ -59,19 +61,25 @@ class Source:
 
     def chosen(self, names: Sequence[str]) -> list[int]:
         """The positions of the columns to use, which the user gave by name or counted from 1."""
-        if not self.columns:
-            return list(range(len(names)))
         places = {str(j + 1): j for j in range(len(names))} | {n: j for j, n in enumerate(names)}
-        if absent := [name for name in self.columns if name not in places]:
+        if absent := [name for name in (*self.columns, *self.skipped) if name not in places]:
             raise ValueError(f"there is no column {some(absent)}, only {some(names, 8)}")
-        found = [places[name] for name in self.columns]
+        unwanted = {places[name] for name in self.skipped}
+        if not self.columns:
+            return [j for j in range(len(names)) if j not in unwanted]
+        found = [places[name] for name in self.columns if places[name] not in unwanted]
         require_unique(pd.Index([names[j] for j in found]), "the chosen columns")
         index = pd.Index(names)
         require_unique(index[index.isin(self.columns)], "the column names")
         return found
 
     def subset(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table.iloc[:, self.chosen(table.columns.tolist())] if self.columns else table
+        if not (self.columns or self.skipped):
+            return table
+        return table.iloc[:, self.chosen(table.columns.tolist())]
+
+    def skip_advice(self, name: str) -> str:
+        return f"leave the column out with --{self.option} FILE {shlex.quote(f'^{name}')}"
 
 
 class Sheet(NamedTuple):

@@ -6,7 +6,8 @@ import pandas as pd
 
 from bsur._cli import compact, ids
 from bsur._cli.header import Records
-from bsur._cli.numerals import Numerals, is_missing, is_word
+from bsur._cli.labels import as_label
+from bsur._cli.numerals import Numerals, is_missing, is_quantity, is_word
 from bsur._cli.records import empty_row
 from bsur._cli.source import HEADER, Sheet, Source
 from bsur._labels import require_unique
@@ -17,16 +18,13 @@ def read_text(records: Records, source: Source) -> Sheet:
     remarks = () if records.headed else ("no header",)
     if ids.samples_in_columns(records.names, records.first_rows, source):
         return Sheet(_from_columns(records, source), (*remarks, "samples in columns"))
-    labelling = ids.id_columns(records.names, records.first_rows, source)
-    if not labelling and source.columns:
-        ids.refuse_unused_ids(records.names, records.first_rows, source)
-    used = [j for j in source.chosen(records.names) if j not in labelling]
+    labelling, used, skipped = ids.roles(records.names, records.first_rows, source)
     table, labels = from_rows(records, source, used, labelling[-1:])
     if labelling:
         table.index = ids.checked_ids(labels[0], records.names[labelling[-1]], source)
-    elif source.holds != "matrix" or table.shape[0] != table.shape[1]:
-        ids.refuse_unrecognised_ids(table.select_dtypes("number"), source)
-    return Sheet(table, remarks)
+    else:
+        ids.refuse_unrecognised_ids(table, source)
+    return Sheet(table, (*remarks, *skipped))
 
 
 def from_rows(
@@ -71,7 +69,7 @@ def _from_columns(records: Records, source: Source) -> pd.DataFrame:
     """Each row is a variable. Without a header, the first column names them if it holds words."""
     start = int(records.headed or all(is_word(fields[0]) for fields in records.first_rows))
     samples = records.names[start:]
-    numerals = Numerals(samples, records.delimiter, source)
+    numerals = Numerals(samples, records.delimiter, source, are_variables=False)
     wanted = set(source.columns)
     names: list[str] = []
     numeric: list[str] = []
@@ -81,7 +79,8 @@ def _from_columns(records: Records, source: Source) -> pd.DataFrame:
         for line, fields, _ in records.rows:
             name = _id(line, fields[0], "variable") if start else source.name_at(len(names))
             names.append(name)
-            if wanted and not wanted & {name, str(len(names))}:
+            keys = {name, str(len(names))}
+            if (wanted and not wanted & keys) or not keys.isdisjoint(source.skipped):
                 continue
             if (column := _categories(name, fields[start:], source)) is not None:
                 words[name] = column
@@ -116,9 +115,9 @@ def _categories(name: str, fields: list[str], source: Source) -> "pd.Categorical
     """A column as labels, or None for numbers. A few words among those are more likely slips."""
     if not source.takes_words:
         return None
-    labels = [None if is_missing(field) else field.strip() for field in _blanked(fields, source)]
+    labels = [None if is_missing(field) else as_label(field) for field in _blanked(fields, source)]
     present = [label for label in labels if label is not None]
-    wordy = 2 * sum(map(is_word, present)) > len(present)
+    wordy = 2 * sum(map(is_quantity, present)) < len(present)
     if wordy or source.holds == "labels" or name in source.categorical:
         return pd.Categorical(labels)
     return None
