@@ -96,9 +96,7 @@ def test_a_study_with_gaps_categories_and_random_effects(capsys):
     assert result("covariate_coef").index.tolist() == ["age", "sex[m]", "batch[2]", "batch[3]"]
     imputed = result("imputed")
     assert imputed.index.tolist() == ["m5", "m9", "m9", "m9"]
-    assert imputed.loc["m5", "upper"] == pytest.approx(
-        fit.impute().upper.loc["m5", "ldl"], rel=1e-4
-    )
+    assert imputed.loc["m5", "upper"] == pytest.approx(fit.impute().upper.loc["m5", "ldl"])
     effects = result("random_effects").loc["cage"]
     np.testing.assert_allclose(effects["mean"], fit.random_effects["cage"].stack(), atol=1e-6)
     for name in ("signals", "credible_sets"):

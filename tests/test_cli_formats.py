@@ -106,6 +106,14 @@ def test_plink_phenotypes_have_their_own_code_for_a_gap():
         read("FID IID case\n1 1 0\n2 2 1\n3 3 2\n", name="cases.txt")
 
 
+def test_genotype_files_give_their_phenotype_as_a_response():
+    write_bed("x.bed", X[:2])
+    Path("x.fam").write_text("f m0 0 0 1 0.5\nf m1 0 0 2 1.5\n")
+    raw = "FID IID PAT MAT SEX PHENOTYPE rs1_A\nf m0 0 0 1 0.5 2\nf m1 0 0 2 1.5 0\n"
+    for table in (load("x.bed"), read(raw, name="x.raw")):
+        assert table.to_dict() == {"PHENOTYPE": {"m0": 0.5, "m1": 1.5}}
+
+
 def test_a_cross_has_phenotypes_partial_genotypes_and_a_map():
     text = "bp,sex,m1,m2\n,,1,X\n,,0,2.5\n1.5,f,A,C\n-,m,H,D\n2.5,f,B,-\n0.5,m,A,A\n"
     assert read(text).fillna(7).to_dict("list") == {"bp": [1.5, 7, 2.5, 0.5]}

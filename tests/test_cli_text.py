@@ -4,6 +4,7 @@ import gzip
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from cli_cases import load, read
@@ -89,6 +90,12 @@ def test_repeated_fields_in_a_long_file_keep_their_places(values):
     table = read(text, "predictors")
     expected = pd.read_csv("table.csv", index_col=0, na_values=".")
     pd.testing.assert_frame_equal(table, expected, check_dtype=False)
+
+
+def test_many_distinct_numbers_come_back_exactly():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(250, 200))).add_prefix("x")
+    table.iloc[-1, 3] = np.nan
+    pd.testing.assert_frame_equal(read(table.to_csv(index=False)), table, check_exact=True)
 
 
 def test_naming_one_code_for_a_gap_keeps_the_guard_against_others():

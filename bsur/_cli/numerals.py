@@ -16,7 +16,7 @@ _MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", ".")
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(_MISSING, math.nan)
 _DIGITS = np.full(128, -1.0)  # By character.
 _DIGITS[1], _DIGITS[ord("0") : ord("9") + 1] = math.nan, range(10)
-_BLOCK_FIELDS, _PROBE = 8192, 1024
+_BLOCK_FIELDS, _MOST_KNOWN = 8192, 32768
 _DRESSED = re.compile(r"[-+(<>~$€£ ]*\d[\d.,'\s]*([-)%€]|[^\W\d_]{1,6})?")
 _MAYBE_THOUSANDS = re.compile(r"\s*[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}\s*")
 
@@ -54,6 +54,7 @@ class Numerals:
         self._are_variables = are_variables  # Or samples.
         self._names, self._source, decimal = names, source, source.decimal
         self._first_use: dict[str, str] = {}
+        self._known: dict[str, float] = {}
         self._lines: list[int] = []  # Of the present block.
         # Where semicolons separate fields, a point may well separate thousands.
         self._decimal_marks = {decimal} if decimal else set() if delimiter == ";" else {"."}
@@ -69,9 +70,19 @@ class Numerals:
         self._check_marks()
 
     def _convert(self, fields: list[str]) -> NDArray[np.float64]:
-        """Where fields repeat, as dosages do, each is parsed once."""
-        probe = fields[:_PROBE]
-        texts = list(dict.fromkeys(fields)) if 2 * len(set(probe)) < len(probe) else fields
+        """While the distinct fields are few, as dosages are, each is parsed only once."""
+        known = self._known
+        if len(known) > _MOST_KNOWN:
+            return self._parse(fields, fields)
+        try:
+            return np.fromiter(map(known.__getitem__, fields), np.float64, len(fields))
+        except KeyError:
+            new = [field for field in dict.fromkeys(fields) if field not in known]
+        known.update(zip(new, self._parse(new, fields).tolist(), strict=True))
+        return self._convert(fields)
+
+    def _parse(self, texts: list[str], fields: list[str]) -> NDArray[np.float64]:
+        """The values of some of a block's fields."""
         joined = "\0".join(texts)
         for mark in ".,":
             if mark in joined:
@@ -82,10 +93,7 @@ class Numerals:
             if None in parsed:
                 raise self._refusal(texts[parsed.index(None)], fields)
             values = np.array(parsed, np.float64)
-        if texts is fields:
-            return values
-        known = dict(zip(texts, values.tolist(), strict=True))
-        return np.fromiter(map(known.__getitem__, fields), np.float64, len(fields))
+        return values
 
     def _check_marks(self) -> None:
         if len(self._first_use) > 1:

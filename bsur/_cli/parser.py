@@ -150,7 +150,7 @@ def _add_model(parser: ArgumentParser) -> None:
     add(
         "--meta-method",
         choices=["em", "ep", "bayes"],
-        help="to find theta (default: em, or bayes with --meta-hotspots)",
+        help="to find theta (default: em, or bayes with hotspots)",
     )
     add("--theta-sd", type=float, metavar="SD", help="the prior sd of each meta-covariate's theta")
     for option, text in (
