@@ -1,6 +1,6 @@
 """The options that several commands share."""
 
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,8 @@ from bsur._cli.source import LAYOUTS
 
 _FORMATS = (
     "CSV, TSV or spaced text (gzipped too), Parquet, .npy, PLINK (.bed, .raw, .fam) or R/qtl. "
-    "Columns listed after a file, by name or number, are the only ones used. Samples are matched "
-    "by id if every file has ids, and otherwise by position."
+    "Columns listed after a file, by name or number, are the only ones used, and ^NAME leaves one "
+    "out. Samples are matched by id if every file has ids, and otherwise by position."
 )
 _RUN: dict[str, dict[str, Any]] = {
     "seed": {"type": int, "metavar": "N", "help": "(default: a fresh one, recorded in run.json)"},
@@ -54,7 +54,7 @@ def add_files(
     for option, role in (
         ("--id-column", "ids"),
         ("--data-column", "data, not ids"),
-        ("--categorical", "categories, though it looks like numbers"),
+        ("--categorical", "categories, each as it is written, even numbers"),
     ):
         text = f"a column of this name holds {role}; may be repeated"
         add(option, action="append", default=[], metavar="NAME", help=text)
@@ -74,11 +74,25 @@ def add_output(parser: ArgumentParser, metavar: str, text: str) -> None:
     add("--force", action="store_true", help="replace earlier results there")
 
 
-def add_run(parser: ArgumentParser, *names: str) -> None:
+def add_run(parser: ArgumentParser, *names: str, without: str | None = None) -> None:
     """The named options of a run, or all."""
     group = parser.add_argument_group("run")
-    for name in names or _RUN:
+    for name in names or [name for name in _RUN if name != without]:
         group.add_argument(f"--{name}", **_RUN[name])
+
+
+def run_options(arguments: Namespace) -> dict[str, Any]:
+    """Those that `add_run` gave the command, as the library's keywords."""
+    keywords = (name.replace("-", "_") for name in _RUN)
+    return {keyword: getattr(arguments, keyword) for keyword in keywords if keyword in arguments}
+
+
+def named_numbers(text: str) -> tuple[str, list[float]]:
+    name, _, values = text.partition("=")
+    try:
+        return name, [float(value) for value in values.split(",")]
+    except ValueError:
+        raise ArgumentTypeError(f"write {text!r} like nu=10 or eta=1,20") from None
 
 
 def _pair(text: str) -> tuple[str, str]:

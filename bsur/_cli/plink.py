@@ -9,6 +9,7 @@ import pandas as pd
 
 from bsur._cli import compact
 from bsur._cli.header import Records, open_records
+from bsur._cli.missing import without_codes
 from bsur._cli.numerals import is_word
 from bsur._cli.source import Sheet, Source, naming
 from bsur._cli.text import from_rows
@@ -98,24 +99,21 @@ def read_plink_table(records: Records, source: Source) -> Sheet:
     is_raw = is_pedigree and len(names) > 6 and source.suffix != ".fam"
     if is_pedigree and source.holds == "predictors":
         return _read_raw(records, source)
-    if source.columns:
-        used = source.chosen(names)
-    elif not is_pedigree:
-        used = list(range(2, len(names)))
-    elif source.takes_words:
-        raise ValueError(f"list the columns to use, as in --{source.option} FILE SEX")
-    else:
-        used = [5] if is_raw else list(range(5, len(names)))
+    used = source.chosen(names)
+    if not source.columns:
+        if is_pedigree and source.takes_words:
+            raise ValueError(f"list the columns to use, as in --{source.option} FILE SEX")
+        usual = range(5 if is_pedigree else 2, 6 if is_raw else len(names))
+        used = [j for j in used if j in usual]
     coded = replace(source, missing=source.missing or ["-9"])
     if sexes := [j for j in used if is_pedigree and j == 4]:  # There, 0 is unknown.
         records = records.mapped(
             names, lambda row: ["NA" if j in sexes and f == "0" else f for j, f in enumerate(row)]
         )
     table = _with_ids(records, coded, used)
+    table = without_codes(table, coded)
     if source.missing:
         return Sheet(table)
-    numbers = table.select_dtypes("number")
-    table[numbers.columns] = numbers.mask(numbers == -9)
     for name, column in table.items() if source.holds == "numbers" else ():
         if set(column.dropna()) == {0, 1, 2}:
             raise ValueError(

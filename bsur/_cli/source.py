@@ -1,6 +1,7 @@
 """An input file with what the user said about it, and what comes of reading it."""
 
 import csv
+import shlex
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from bsur._wording import shown, some
 Holds: TypeAlias = Literal["predictors", "numbers", "matrix", "labels", "both"]
 HEADER = "(header)"  # The name of ids that head the columns.
 LAYOUTS = ("rows", "columns", "header", "no-header", "row-names", "plink", "rqtl")
+_PREFIXES = {"given": "y", "fitted-x": "x", "xx": "x", "yy": "y"}  # They hold columns of those.
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Source:
     path: Path
     holds: Holds = "numbers"
     columns: Sequence[str] = ()  # Those to use; none for all.
+    skipped: Sequence[str] = ()  # Those to leave out.
     unit: Literal["sample", "predictor", "response"] = "sample"  # What the ids name.
     known: Collection[str] = ()  # Such ids from other files.
     layout: Collection[str] = ()
@@ -37,8 +40,7 @@ class Source:
 
     @property
     def suffix(self) -> str:
-        """That of the format, whether or not the file is gzipped."""
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return format_suffix(self.path)
 
     @property
     def takes_words(self) -> bool:
@@ -47,31 +49,52 @@ class Source:
     def flag(self, layout: str) -> str:
         return f"--layout {self.option}={layout}"
 
+    def name_at(self, position: int) -> str:
+        """The name of a column in a file that has none."""
+        return f"{_PREFIXES.get(self.option, self.option)}{position + 1}"
+
     def numbered(self, count: int) -> list[str]:
-        """Names for the columns of a file that has none."""
-        return [f"{self.option}{j + 1}" for j in range(count)]
+        return list(map(self.name_at, range(count)))
+
+    def is_unnamed(self, table: pd.DataFrame) -> bool:
+        return table.columns.tolist() == self.numbered(table.shape[1])
 
     def chosen(self, names: Sequence[str]) -> list[int]:
         """The positions of the columns to use, which the user gave by name or counted from 1."""
-        if not self.columns:
-            return list(range(len(names)))
         places = {str(j + 1): j for j in range(len(names))} | {n: j for j, n in enumerate(names)}
-        if absent := [name for name in self.columns if name not in places]:
+        if absent := [name for name in (*self.columns, *self.skipped) if name not in places]:
             raise ValueError(f"there is no column {some(absent)}, only {some(names, 8)}")
-        found = [places[name] for name in self.columns]
+        unwanted = {places[name] for name in self.skipped}
+        if not self.columns:
+            return [j for j in range(len(names)) if j not in unwanted]
+        found = [places[name] for name in self.columns if places[name] not in unwanted]
         require_unique(pd.Index([names[j] for j in found]), "the chosen columns")
         index = pd.Index(names)
         require_unique(index[index.isin(self.columns)], "the column names")
         return found
 
     def subset(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table.iloc[:, self.chosen(table.columns.tolist())] if self.columns else table
+        if not (self.columns or self.skipped):
+            return table
+        return table.iloc[:, self.chosen(table.columns.tolist())]
+
+    def skip_advice(self, name: str) -> str:
+        return f"leave the column out with --{self.option} FILE {shlex.quote(f'^{name}')}"
 
 
 class Sheet(NamedTuple):
     table: pd.DataFrame  # The index holds the ids as text, and has a name only if there are any.
     remarks: tuple[str, ...] = ()  # On how the file was understood.
     markers: pd.DataFrame | None = None  # By column: what it says of their map and alleles.
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def format_suffix(path: Path) -> str:
+    """That of the format, whether or not the file is gzipped."""
+    return Path(path.stem if is_gzipped(path) else path).suffix.lower()
 
 
 def in_doubt(name: object, reason: str) -> ValueError:
