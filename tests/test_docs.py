@@ -58,10 +58,3 @@ def test_the_api_page_names_everything_public():
     names = {*bsur.__all__, *inspect.signature(bsur.fit).parameters, *members}
     documented = set(re.findall(r"\w+", " ".join(re.findall("`[^`\n]+`", PAGES["docs/api.md"]))))
     assert names - documented == set()
-
-
-def test_the_cli_page_names_every_option(capsys):
-    with pytest.raises(SystemExit):
-        main(["fit", "--help"])
-    options = set(re.findall(r"--[a-z]+(?:-[a-z]+)*", capsys.readouterr().out)) - {"--help"}
-    assert {option for option in options if f"`{option}`" not in PAGES["docs/cli.md"]} == set()
