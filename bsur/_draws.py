@@ -97,7 +97,7 @@ class Draws:
 
     def precision_entries(self) -> Entries:
         """The upper triangles of all draws' precision matrices."""
-        return self._entries("precision", self.spaced())
+        return self.sparse_precision.entries(self.spaced())
 
     def precisions(self, draws: Positions) -> NDArray[np.float64]:
         draw, row, column, value = self.sparse_precision.entries(draws)
