@@ -90,8 +90,10 @@ class _Pool:
         """The members of a locus that stays too weak may join another, but start none."""
         free, tried = np.ones(len(self.pip), bool), np.zeros(len(self.pip), bool)
         floor = _PURITY if purity is None else purity
-        for lead in np.argsort(-self.pip, kind="stable").tolist():
-            near = free & (self.correlation[lead] >= min(floor, _IDENTICAL))
+        linked = self.correlation >= min(floor, _IDENTICAL)
+        leads = np.argsort(-self.pip, kind="stable")
+        for lead in leads[(linked @ self.pip)[leads] >= 1 / _RIVALS].tolist():
+            near = free & linked[lead]
             if tried[lead] or self.pip[near].sum() < 1 / _RIVALS:
                 continue
             locus = self.grow(lead, near, floor)
@@ -171,7 +173,9 @@ def _prob_any(present: Positions, pip: Doubles) -> float:
 
     The number of members in a draw is the control variate, as the sum of `pip` is its mean.
     """
-    hit, excess = present > 0, present - present.mean()
-    slope = 1.0 if present.max() <= 1 else hit @ excess / max(excess @ excess, 1)
-    estimate = hit.mean() + slope * (pip.sum() - present.mean())
-    return float(np.clip(estimate, pip.max(), min(1, pip.sum())))
+    draws, hits, total = len(present), np.count_nonzero(present), int(present.sum())
+    spread = int(present @ present) - total**2 / draws
+    slope = 1.0 if total == hits else total * (1 - hits / draws) / max(spread, 1)
+    expected = float(pip.sum())
+    estimate = hits / draws + slope * (expected - total / draws)
+    return float(min(max(estimate, pip.max()), 1, expected))

@@ -45,7 +45,7 @@ def manhattan(
     _name_peaks(
         figure, axes, genome, np.where(np.maximum(prob, height) > 0.5, prob + pip.sum(axis=1), 0)
     )
-    several = f"Each predictor's largest over {counted(len(names), 'response')}"
+    several = f"Each predictor's largest probability over {counted(len(names), 'response')}"
     style.headline(figure, several if len(names) > 1 else style.label(names[0]))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from bsur._data.samples import Samples
 from bsur._posterior import Doubles, Posterior
-from bsur._prediction.conditioning import conditionals
+from bsur._prediction.conditioning import Gaps
 
 
 def r_squared(samples: Samples, fitted: Doubles) -> Doubles:
@@ -19,11 +19,11 @@ def system_r_squared(posterior: Posterior, samples: Samples, fitted: Doubles) ->
     """McElroy's: the sums of squares are weighed by the inverse residual covariance."""
     residuals, deviations, weights = _misfits(samples, fitted)
     precision = np.linalg.inv(posterior.covariance).astype(np.float64)[None]
-    gaps = np.isnan(residuals)
+    patterns = Gaps(gaps := np.isnan(residuals))
 
     def squares(misfit: Doubles) -> float:
-        parts = conditionals(precision, np.where(gaps, 0, misfit).T[None], gaps)
-        return float(sum(part.distance[0] @ weights[part.rows, 0] for part in parts))
+        distance, _ = patterns.observed(precision, np.where(gaps, 0, misfit).T[None])
+        return float(distance[0] @ weights[:, 0])
 
     return 1 - squares(residuals) / squares(deviations)
 

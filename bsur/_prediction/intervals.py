@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from bsur._data.samples import Samples
-from bsur._labels import Positions
 from bsur._posterior import Doubles, Posterior
 from bsur._prediction.means import posterior_mean
 from bsur._prediction.predictive import Predictive
@@ -38,39 +37,48 @@ def predict(posterior: Posterior, samples: Samples, level: float | None) -> Pred
     # Rows that the fit left out may lack what it takes to predict them.
     usable = gaps.any(axis=1) & np.isfinite(expected).all(axis=1)
     blank = gaps.sum(axis=1) == gaps.shape[1]
-    for rows in (np.flatnonzero(usable & blank), np.flatnonzero(usable & ~blank)):
-        widest = gaps[rows].sum(axis=1).max(initial=0)
-        for batch in predictive.batches(rows, widest * len(kept)):
-            row, response = np.nonzero(gaps[rows[batch]])
-            row = rows[batch][row]
-            means, variances = predictive.gaps(rows[batch])
-            if blank[row[0]]:  # The posterior mean rests on all iterations, so it is more precise.
-                means += expected[row, response] - means.mean(axis=0)
-            found[:, row, response] = _described(means, variances, level)
+    rows = np.flatnonzero(usable & blank)
+    for batch in predictive.batches(rows, gaps.shape[1] * len(kept)):
+        row = rows[batch]
+        means, variances = predictive.blank(row)
+        described = _described(means, variances, level, samples.weights[row])
+        # The posterior mean rests on all iterations, so it is more precise.
+        described[[0, 2, 3]] += expected[row].T - described[0]
+        found[:, row] = described.transpose(0, 2, 1)
+    rows = np.flatnonzero(usable & ~blank)
+    for batch in predictive.batches(rows, gaps[rows].sum(axis=1).max(initial=0) * len(kept)):
+        row, response = np.nonzero(gaps[rows[batch]])
+        row = rows[batch][row]
+        means, variances = predictive.gaps(rows[batch])
+        found[:, row, response] = _described(means, variances, level, samples.weights[row])
     columns = posterior.labels.responses
     return Prediction(*(pd.DataFrame(table, samples.index, columns) for table in found))
 
 
-def _described(means: Doubles, variances: Doubles, level: float | None) -> list[Doubles]:
-    """The mean, sd and bounds of each column's mixture."""
+def _described(
+    means: Doubles, variances: Doubles, level: float | None, weights: Doubles | float = 1.0
+) -> Doubles:
+    """The mean, sd and bounds of mixtures over the first axis. Weights divide the variances."""
     from scipy.special import ndtri
 
-    mean, within = means.mean(axis=0), variances.mean(axis=0)
+    mean, usual = means.mean(axis=0), variances.mean(axis=0)
     means -= mean
-    between = np.einsum("di,di->i", means, means) / len(means)
+    within, between = usual / weights, np.einsum("d...,d...->...", means, means) / len(means)
     sd = np.sqrt(within + between)
     if level is None:
-        return [mean, sd, mean, mean]
+        return np.array([mean, sd, mean, mean])
     tail = (1 - level) / 2
-    bounds = np.outer([1, -1], ndtri(tail) * np.ones(len(mean)))
+    lower, upper = np.full(mean.shape, ndtri(tail)), np.full(mean.shape, -ndtri(tail))
     # Where the draws hardly differ the mixture is normal, to within the precision.
-    uneven = np.flatnonzero((between > 0.02 * within) | ((variances / within).var(axis=0) > 0.005))
+    relative = variances / usual
+    uneven = np.argwhere((between > 0.02 * within) | (relative.var(axis=0) > 0.005))
+    relative, share = np.broadcast_to(relative, means.shape), within / sd**2
     for span in spans(len(uneven), len(means), 1 << 17):
-        at: Positions = uneven[span]
-        centres, spreads = means[:, at] / sd[at], np.sqrt(variances[:, at]) / sd[at]
-        bounds[0, at] = _lower_quantile(centres, spreads, tail)
-        bounds[1, at] = -_lower_quantile(-centres, spreads, tail)
-    return [mean, sd, *(mean + sd * bounds)]
+        at = tuple(uneven[span].T)
+        centres, spreads = means[:, *at] / sd[at], np.sqrt(relative[:, *at] * share[at])
+        lower[at] = _lower_quantile(centres, spreads, tail)
+        upper[at] = -_lower_quantile(-centres, spreads, tail)
+    return np.array([mean, sd, mean + sd * lower, mean + sd * upper])
 
 
 def _lower_quantile(centres: Doubles, spreads: Doubles, tail: float) -> Doubles:

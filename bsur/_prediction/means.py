@@ -14,10 +14,10 @@ from bsur._tables import spans
 def posterior_mean(posterior: Posterior, samples: Samples) -> Doubles:
     """Rows by responses."""
     rows = np.arange(len(samples.index))
-    mean = np.empty((len(rows), len(posterior.labels.responses)))
+    mean = np.zeros((len(rows), len(posterior.labels.responses)))
     for span in spans(len(rows), mean.shape[1]):
         always = posterior.fixed.T[None], posterior.random.T[None]
-        mean[span] = _always_included(posterior, samples, rows[span], *always)[0].T
+        _add_always_included(mean[span].T[None], posterior, samples, rows[span], *always)
     for columns, block in samples.x.blocks():
         mean += block @ posterior.coef[columns]
     return mean
@@ -53,27 +53,31 @@ class MeanDraws:
 
     def predictors(self, rows: Positions) -> Doubles:
         """Those that some draw includes, by rows."""
-        return self._samples.x.take(rows, self.columns).T
+        return np.ascontiguousarray(self._samples.x.take(rows, self.columns).T)
 
     def __call__(self, span: slice, rows: Positions, predictors: Doubles) -> Doubles:
         """Draws by responses by rows."""
         draws, kept = self._posterior.draws, self._kept[span]
         always = draws.all_fixed[kept], draws.all_random[kept]
-        mean = _always_included(self._posterior, self._samples, rows, *always)
         coef = self._coef[span.start * self._responses : span.stop * self._responses]
-        mean += (coef @ predictors).reshape(mean.shape)
+        mean: Doubles = (coef @ predictors).reshape(len(kept), self._responses, len(rows))
+        _add_always_included(mean, self._posterior, self._samples, rows, *always)
         return mean
 
 
-def _always_included(
-    posterior: Posterior, samples: Samples, rows: Positions, fixed: Doubles, random: Doubles
-) -> Doubles:
-    """From draws by responses by terms, to draws by responses by rows."""
-    mean = np.repeat(fixed[:, :, :1], len(rows), axis=2)
+def _add_always_included(
+    mean: Doubles,
+    posterior: Posterior,
+    samples: Samples,
+    rows: Positions,
+    fixed: Doubles,
+    random: Doubles,
+) -> None:
+    """From draws by responses by terms, to a mean of draws by responses by rows."""
+    mean += fixed[:, :, :1]
     for values, terms, responses in samples.covariates:
         coef = fixed[:, responses[:, None], 1 + terms]
         where = slice(None) if len(responses) == mean.shape[1] else responses
         mean[:, where] += np.tensordot(coef, values[rows], (2, 1))
     for loading, span in zip(samples.loadings, posterior.study.effect_spans(), strict=True):
         mean += loading.times(random[:, :, span], rows)
-    return mean

@@ -23,7 +23,8 @@ def smoothed(log_ratios: Doubles) -> tuple[Doubles, Doubles]:
     shape = np.full(len(weights), np.inf)
     if size < _LEAST_TAIL:
         return weights, shape
-    top = np.argsort(weights, axis=1)[:, -size - 1 :]
+    top = np.argpartition(weights, -size - 1, axis=1)[:, -size - 1 :]
+    top = np.take_along_axis(top, np.argsort(np.take_along_axis(weights, top, axis=1)), axis=1)
     ratios = np.exp(np.take_along_axis(weights, top, axis=1))
     excess = ratios[:, 1:] - ratios[:, :1]
     shape[excess[:, -1] == 0] = 0  # Equal ratios have no tail.

@@ -2,18 +2,27 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from bsur._data.samples import Samples
 from bsur._labels import Positions
 from bsur._posterior import Doubles, Posterior, variance_name
-from bsur._prediction.conditioning import Conditional, alike, conditionals
+from bsur._prediction.conditioning import Gaps, alike
 from bsur._prediction.means import MeanDraws
 from bsur._tables import spans
 
 _TILE = 1 << 21  # Entries.
 _ROWS = 1024
+
+
+class _Kind(NamedTuple):
+    """Rows that share their residual covariance at unit weight."""
+
+    rows: Positions | slice
+    gaps: Gaps
+    novelty: Doubles
 
 
 class Predictive:
@@ -44,36 +53,44 @@ class Predictive:
         result = np.empty((len(self._kept), len(rows)))
         y, weights = self.responses(rows), self._samples.weights[rows]
         constant = np.sum(~np.isnan(y), axis=1) * np.log(weights / (2 * np.pi))
+        kinds = self._kinds(rows, y)
         for span, mean in self._tiles(rows):
-            for part in self._conditionals(span, rows, y, mean):
-                at = part.rows
-                twice = constant[at] + part.log_det[:, None] - weights[at] * part.distance
-                result[span, at] = twice / 2
+            residuals = _residuals(y, mean)
+            for (at, gaps, _), precision in zip(kinds, self._precisions(span, kinds), strict=True):
+                distance, log_det = gaps.observed(precision, residuals[:, :, at])
+                result[span, at] = (constant[at] + log_det - weights[at] * distance) / 2
         return result
 
     def gaps(self, rows: Positions) -> tuple[Doubles, Doubles]:
         """The mean and variance of each missing response given the observed ones of its row.
 
-        Both are draws by gaps, with the gaps in order of rows.
+        Both are draws by gaps, with the gaps in order of rows. Variances are at unit weight.
         """
         y = self.responses(rows)
-        gaps = np.isnan(y)
-        place = np.cumsum(gaps).reshape(gaps.shape).T - 1
-        means, variances = np.empty((2, len(self._kept), gaps.sum()))
+        row, response = np.nonzero(np.isnan(y))
+        place = np.cumsum(np.isnan(y)).reshape(y.shape) - 1
+        means, variances = np.empty((2, len(self._kept), len(row)))
+        kinds = self._kinds(rows, y)
         for span, mean in self._tiles(rows):
-            if gaps.all():
-                novel = np.einsum("dke,ie->dik", self._variances[span], self._novelty[rows])
-                means[span] = mean.transpose(0, 2, 1).reshape(len(mean), -1)
-                variances[span] = (novel + self._residual_variances[span, None]).reshape(
-                    len(mean), -1
-                )
-                continue
-            for part in self._conditionals(span, rows, y, mean):
-                cells = np.ix_(part.missing, part.rows)
-                means[span, place[cells]] = mean[:, cells[0], cells[1]] + part.shift
-                variances[span, place[cells]] = part.variance[:, :, None]
-        variances /= self._samples.weights[rows][np.nonzero(gaps)[0]]
+            means[span] = mean[:, response, row]
+            residuals = _residuals(y, mean)
+            for (at, gaps, _), precision in zip(kinds, self._precisions(span, kinds), strict=True):
+                cells = place[at][np.isnan(y[at])]
+                shift, variances[span, cells] = gaps.missing(precision, residuals[:, :, at])
+                means[span, cells] += shift
         return means, variances
+
+    def blank(self, rows: Positions) -> tuple[Doubles, Doubles]:
+        """The same for rows without responses, as draws by responses by rows.
+
+        Where all rows have the same variances, those have one entry along the last axis.
+        """
+        means = np.empty((len(self._kept), self._responses, len(rows)))
+        for span, mean in self._tiles(rows):
+            means[span] = mean
+        novelty = self._novelty[rows]
+        novelty = novelty[:1] if (novelty == novelty[0]).all() else novelty
+        return means, self._residual_variances[:, :, None] + self._variances @ novelty.T
 
     def _tiles(self, rows: Positions) -> Iterator[tuple[slice, Doubles]]:
         predictors = self._means.predictors(rows)
@@ -82,24 +99,23 @@ class Predictive:
         for span in spans(len(self._kept), each, _TILE):
             yield span, self._means(span, rows, predictors)
 
-    def _conditionals(
-        self, span: slice, rows: Positions, y: Doubles, mean: Doubles
-    ) -> Iterator[Conditional]:
-        """Random effects that the fit has not seen add their variances to the residuals'."""
-        gaps = np.isnan(y)
-        residuals = y.T - mean
-        residuals[:, gaps.T] = 0
-        precision = self._posterior.draws.precisions(self._kept[span])
+    def _kinds(self, rows: Positions, y: Doubles) -> list[_Kind]:
         novelty = self._novelty[rows]
-        if not novelty.any():
-            yield from conditionals(precision, residuals, gaps)
+        sets = alike(novelty)
+        if len(sets) == 1:  # A slice spares copies.
+            return [_Kind(slice(None), Gaps(np.isnan(y)), novelty[0])]
+        return [_Kind(at, Gaps(np.isnan(y[at])), novelty[at[0]]) for at in sets]
+
+    def _precisions(self, span: slice, kinds: list[_Kind]) -> Iterator[Doubles]:
+        """Random effects that the fit has not seen add their variances to the residuals'."""
+        precision = self._posterior.draws.precisions(self._kept[span])
+        if not any(kind.novelty.any() for kind in kinds):
+            yield from [precision] * len(kinds)
             return
         covariance, diagonal = np.linalg.inv(precision), np.eye(self._responses)
-        for same in alike(novelty):
-            added = self._variances[span] @ novelty[same[0]]
-            widened = np.linalg.inv(covariance + added[:, None] * diagonal)
-            for part in conditionals(widened, residuals[:, :, same], gaps[same]):
-                yield part._replace(rows=same[part.rows])
+        for kind in kinds:
+            added = self._variances[span] @ kind.novelty
+            yield np.linalg.inv(covariance + added[:, None] * diagonal)
 
     @cached_property
     def _variances(self) -> Doubles:
@@ -118,3 +134,10 @@ class Predictive:
             covariance = np.linalg.inv(self._posterior.draws.precisions(self._kept[span]))
             result[span] = np.einsum("dkk->dk", covariance)
         return result
+
+
+def _residuals(y: Doubles, mean: Doubles) -> Doubles:
+    """They take the place of the mean, and are 0 at the gaps."""
+    np.subtract(np.ascontiguousarray(y.T), mean, out=mean)
+    mean[:, np.isnan(y.T)] = 0
+    return mean
