@@ -63,7 +63,7 @@ def main() -> None:
     text = f"groups or single rows (default: all): {', '.join([*ROWS, *EVERY])}"
     add("--rows", nargs="+", choices=[*ROWS, *EVERY], default=list(ROWS), metavar="ROW", help=text)
     add("--sizes", nargs="+", type=size, default=SIZES, metavar="NxPxS", help="such as 300x500x8")
-    add("--max-time", type=float, default=8, help="wall seconds per fit (default: %(default)s)")
+    add("--max-time", type=float, default=12, help="wall seconds per fit (default: %(default)s)")
     add("--cpp", type=Path, help="the program built from examples/cpp; without it, no C++ row")
     options = parser.parse_args()
     if options.cpp and not options.cpp.is_file():

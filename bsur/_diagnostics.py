@@ -9,7 +9,7 @@ import pandas as pd
 from bsur._arguments import integer
 from bsur._labels import indexed
 from bsur._posterior import Doubles, Estimate, Posterior
-from bsur._wording import counted
+from bsur._wording import counted, warn
 
 _COLUMNS = ["mean", "mcse", "rhat", "ess"]
 _RHAT_LIMIT = 1.1  # The core's; here it only ranks and explains.
@@ -120,6 +120,12 @@ def shortfall(posterior: Posterior) -> str:
     if sizes.empty:
         return f"{verdict(posterior)} There are too few draws to compare the chains."
     return f"{verdict(posterior)} {sizes.idxmin()} has only {sizes.min():.0f} effective draws."
+
+
+def warn_if_short(posterior: Posterior) -> None:
+    if not posterior.converged or posterior.stop == "cancelled":
+        advice = "Call .extend() on the fit to run it further; .diagnostics.worst() has details."
+        warn(f"{shortfall(posterior)} {advice}", ConvergenceWarning)
 
 
 def _entries(estimate: Estimate, cells: Any) -> pd.DataFrame:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 import pandas as pd
 
-from bsur._arguments import choice, flag, integer, optional, probability, share, wrong_type
+from bsur._arguments import flag, integer, optional, probability, share
 from bsur._arviz import Wanted, to_arviz
 from bsur._atomic import PathLike
 from bsur._data.samples import Coding, Inputs, Samples, new_samples
-from bsur._diagnostics import ConvergenceWarning, Diagnostics, shortfall
+from bsur._diagnostics import Diagnostics, warn_if_short
 from bsur._findings import coefficients, contrasts, graph, selection, signals
 from bsur._findings.hyperparameters import hyperparameters
 from bsur._findings.loci import Locus, find_loci
@@ -34,7 +34,6 @@ from bsur._saving.state import State, describe, load_state, restore
 from bsur._study import Study
 from bsur._summary import dimensions, summarise
 from bsur._tables import Covariates, TableLike
-from bsur._wording import warn
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -61,7 +60,7 @@ class Fit:
         self._options = options
         self._loci: dict[float | None, list[Locus]] = {}  # By purity.
         self._posterior = Posterior.from_core(study, run(sampler, options))
-        self._warn_if_short()
+        warn_if_short(self._posterior)
 
     @cached_property
     def pip(self) -> pd.DataFrame:
@@ -205,15 +204,8 @@ class Fit:
         `kind` chooses among "intercept", "covariate", "predictor", "covariance" and
         "partial_corr". Predictors with an inclusion probability below `min_pip` are left out.
         """
-        kinds = coefficients.KINDS if kind is None else [kind] if isinstance(kind, str) else kind
-        if not isinstance(kinds, list | tuple) or not kinds:
-            raise wrong_type("kind", "a name or a list of names", kind)
-        return coefficients.coef_table(
-            self._posterior,
-            share("level", level),
-            [choice("kind", name, coefficients.KINDS) for name in kinds],
-            probability("min_pip", min_pip),
-        )
+        wanted = share("level", level), coefficients.kinds_of(kind), probability("min_pip", min_pip)
+        return coefficients.coef_table(self._posterior, *wanted)
 
     def signals(self, fdr: float = 0.05, *, purity: float | None = None) -> pd.DataFrame:
         """The most sets of correlated predictors with an expected share of false ones up to `fdr`.
@@ -392,7 +384,7 @@ class Fit:
         self._posterior = Posterior.from_core(self._posterior.study, run(self._sampler, options))
         self._options, self._loci = options, {}
         self.__dict__ = self._uncached_state()
-        self._warn_if_short()
+        warn_if_short(self._posterior)
         return self
 
     def to_arviz(
@@ -452,10 +444,6 @@ class Fit:
     def _repr_html_(self) -> str:
         return notebook_view(self)
 
-    @property
-    def _weights(self) -> Doubles:
-        return self._rows("the weights").weights
-
     @cached_property
     def _mean(self) -> Doubles:
         return posterior_mean(self._posterior, self._samples)
@@ -481,13 +469,6 @@ class Fit:
 
     def _by_response(self, values: Doubles, index: pd.Index) -> pd.DataFrame:
         return pd.DataFrame(values, index, self._posterior.labels.responses, copy=True)
-
-    def _warn_if_short(self) -> None:
-        if not self.converged or self.stop == "cancelled":
-            advice = (
-                "Call .extend() on the fit to run it further; .diagnostics.worst() has details."
-            )
-            warn(f"{shortfall(self._posterior)} {advice}", ConvergenceWarning)
 
 
 def load(path: PathLike, *, X: TableLike | None = None, trusted: bool = False) -> Fit:

@@ -70,3 +70,27 @@ def test_an_unknown_workload_is_refused_before_any_run():
     done = run("scale.py", "tiny", "eqtl")
     assert (done.returncode, done.stdout) == (1, "")
     assert "No workload eqtl" in done.stderr
+
+
+def test_features_has_a_time_for_each_row_and_size():
+    rows = ["fit", "model", "gaps", "result.load", "plot.graph", "cli.parquet", "cpp"]
+    table = rows_of(run("features.py", "--sizes", "40x12x3", "--rows", *rows))
+    cells = {row["CPU s at n x p x s"].strip("`"): row["40 x 12 x 3"] for row in table}
+    assert {"fit.default", "fit.Network", "model.block_l0", "gaps.loo", *rows[3:-1]} <= set(cells)
+    assert not {"cpp.fit", "result.report"} & set(cells)
+    assert all(float(cell) > 0 for cell in cells.values())
+
+
+@pytest.mark.parametrize(
+    ("script", "ending"),
+    [
+        ("trap 'echo not converged >&2; exit' INT; while :; do sleep 0.05; done", "†"),
+        ("exit 1", "failed"),
+    ],
+)
+def test_features_marks_a_program_that_runs_out_of_time_or_fails(tmp_path, script, ending):
+    (program := tmp_path / "fit_files").write_text(f"#!/bin/sh\n{script}\n")
+    program.chmod(0o755)
+    options = "--sizes", "40x12x3", "--rows", "cpp", "--cpp", program, "--max-time", "0.5"
+    (row,) = rows_of(run("features.py", *options))
+    assert row["40 x 12 x 3"].endswith(ending)

@@ -9,7 +9,7 @@ from scipy import special, stats
 from wrapper_cases import short_fit, study
 
 import bsur
-from bsur._prediction import intervals, predictive
+from bsur._prediction import conditioning, intervals, predictive
 from bsur._prediction.pareto import smoothed
 
 X, FULL, X0 = study(50)
@@ -65,6 +65,30 @@ def test_gaps_and_densities_follow_the_conditional_normal(fit, monkeypatch, know
         for bound, share in ((found.lower, 0.1), (found.upper, 0.9)):
             below = stats.norm.cdf(bound.iloc[i, gaps], means, np.sqrt(variances)).mean(axis=0)
             np.testing.assert_allclose(below, share, atol=0.002)
+
+
+@pytest.mark.parametrize("blocks", [1, 1 << 17])
+def test_lone_and_shared_patterns_among_many_responses_in_any_units(monkeypatch, blocks):
+    monkeypatch.setattr(conditioning, "_BLOCKS", blocks)
+    rng = np.random.default_rng(2)
+    gaps = (rng.random((30, 12)) < 0.3)[rng.integers(0, 30, 50)]
+    gaps[0], gaps[1] = True, False
+    covariances = stats.wishart.rvs(15, np.eye(12), 3, random_state=rng)
+    residuals, unit = rng.normal(size=(3, 12, 50)) * ~gaps.T, 10.0 ** rng.uniform(-60, 60, 12)
+    scaled = np.linalg.inv(covariances) / unit / unit[:, None], residuals * unit[:, None]
+    patterns = conditioning.Gaps(gaps)
+    (distance, log_det), (means, variances) = patterns.observed(*scaled), patterns.missing(*scaled)
+    for d, i in np.ndindex(3, 50):
+        covariance, lost, seen = covariances[d], gaps[i], ~gaps[i]
+        inner, across = covariance[np.ix_(seen, seen)], covariance[np.ix_(seen, lost)]
+        known, slope = residuals[d, seen, i], np.linalg.solve(inner, across)
+        assert distance[d, i] == pytest.approx(known @ np.linalg.solve(inner, known))
+        expected = -np.linalg.slogdet(inner)[1] - 2 * np.log(unit[seen]).sum()
+        assert log_det[d, i] == pytest.approx(expected, abs=1e-8)
+        own = np.nonzero(gaps)[0] == i
+        np.testing.assert_allclose(means[d, own] / unit[lost], known @ slope, atol=1e-10)
+        left = np.diag(covariance)[lost] - np.sum(across * slope, axis=0)
+        np.testing.assert_allclose(variances[d, own] / unit[lost] ** 2, left)
 
 
 @pytest.mark.parametrize("known_cage", [True, False])

@@ -91,6 +91,14 @@ def test_the_report_leaves_out_what_a_fit_lacks(name, absent, pictures, tmp_path
     assert len(page.elements["img"]) == pictures
 
 
+@pytest.mark.parametrize("name", ["awkward", "summary"])
+def test_a_loaded_fit_has_the_same_report_without_x(name, tmp_path):
+    case(name).save(tmp_path / "fit.bsur")
+    original, loaded = (report(f, tmp_path) for f in (case(name), bsur.load(tmp_path / "fit.bsur")))
+    assert loaded.rows == original.rows
+    assert loaded.elements["img"] == original.elements["img"]
+
+
 def test_the_report_has_the_tables_of_guided_priors(tmp_path):
     X, Y, _ = study()
     selection = bsur.MetaCovariates(X.std().to_frame("spread"))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bsur._arguments import choice, wrong_type
 from bsur._findings.included import Included
 from bsur._posterior import Doubles, Posterior
 from bsur._tables import spans
@@ -17,6 +18,14 @@ _COLUMNS = [
 ]
 _MATRIX_ENTRIES = 1 << 24  # Draws of all covariances are thinned to so many numbers,
 _MATRIX_DRAWS = 100  # but to no fewer draws than this.
+
+
+def kinds_of(kind: object) -> list[str]:
+    """From one name, several, or None for all."""
+    kinds = KINDS if kind is None else [kind] if isinstance(kind, str) else kind
+    if not isinstance(kinds, list | tuple) or not kinds:
+        raise wrong_type("kind", "a name or a list of names", kind)
+    return [choice("kind", name, KINDS) for name in kinds]
 
 
 def coef_table(

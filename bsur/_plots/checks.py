@@ -35,11 +35,10 @@ class Observed:
 
     @classmethod
     def of(cls, fit: "Fit") -> Self:
-        try:
-            fitted, residuals = fit.fitted.to_numpy(), fit.residuals.to_numpy()
-            weights = fit._weights
-        except RuntimeError as error:
-            raise NothingToPlot("the fit does not hold its samples' responses") from error
+        if fit._posterior.study.from_summary:
+            raise NothingToPlot("the fit does not hold its samples' responses")
+        fitted, residuals = fit.fitted.to_numpy(), fit.residuals.to_numpy()
+        weights = fit._samples.weights
         used = (weights > 0) & ~np.isnan(residuals).all(axis=1)
         return cls(fitted[used], residuals[used], weights[used] ** -0.5)
 
