@@ -270,6 +270,7 @@ def test_names_are_written_as_they_are(name):
         ("no predictors", "pip", {}, "the fit has no predictors"),
         ("no predictors", "effects", {}, "the fit has no predictors"),
         ("summary", "predictive", {}, "does not hold its samples' responses"),
+        ("usual", "networks", {}, "needs a fit with covariance=bsur.Network"),
         ("usual", "coef", {"responses": "tg"}, "unknown response, 'tg'"),
         ("usual", "hotspots", {"predictors": []}, "predictors is empty"),
         ("usual", "traces", {"quantities": ["rho"]}, "unknown trace, 'rho'"),

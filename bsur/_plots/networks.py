@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bsur._findings.networks import coefficient_draws, network_design
+from bsur._findings.networks import coefficient_draws
 from bsur._network import REGRESSIONS
 from bsur._plots.figures import NothingToPlot
 from bsur._plots.style import BLUE, LITERAL, ORANGE
@@ -21,8 +21,9 @@ _MOST_DRAWS = 200
 def against_networks(figure: "Figure", posterior: Posterior) -> None:
     from scipy.special import expit
 
-    networks = network_design(posterior).networks
-    if not networks:
+    if posterior.study.network is None:
+        raise NothingToPlot("this needs a fit with covariance=bsur.Network(...)")
+    if not (networks := posterior.study.network.networks):
         raise NothingToPlot("the fit's Network prior has no networks")
 
     pairs = np.triu_indices(len(posterior.labels.responses), 1)

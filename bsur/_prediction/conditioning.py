@@ -78,17 +78,17 @@ class Gaps:
 def _blocks(precision: Doubles, among: Positions) -> Doubles:
     """Draws by patterns by their responses, twice."""
     cells = among[:, :, None] * precision.shape[1] + among[:, None]
-    return precision.reshape(len(precision), -1).take(cells, axis=1)
+    return np.asarray(precision.reshape(len(precision), -1).take(cells, axis=1))
 
 
 def _whitened(precision: Doubles, missing: Positions, pull: Doubles) -> tuple[Doubles, Doubles]:
     """The Cholesky factors L of Omega_MM, and inv(L) g_M."""
     size, rows = pull.shape[2:]
     if rows > 1:
-        factor = np.linalg.cholesky(_blocks(precision, missing))
-        return factor, np.linalg.inv(factor) @ pull
+        factor: Doubles = np.asarray(np.linalg.cholesky(_blocks(precision, missing)))
+        return factor, np.asarray(np.linalg.inv(factor) @ pull)
     # With g_M as a last row, the factor ends in the solution, for a sixth of an inverse's work.
     bordered = _blocks(precision, missing[:, np.r_[:size, 0]])
     bordered[:, :, size, :size], bordered[:, :, size, size] = pull[..., 0], np.inf
-    factor = np.linalg.cholesky(bordered)
+    factor = np.asarray(np.linalg.cholesky(bordered))
     return factor[:, :, :size, :size], factor[:, :, size, :size, None]
