@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bsur._arguments import choice, flag, number, optional, pair, wrong_type
-from bsur._graphs import cell_edges, response_edges
 from bsur._foreign import as_pandas
+from bsur._graphs import cell_edges, response_edges
 from bsur._labels import Labels, match
 from bsur._meta import MetaDesign
 from bsur._native import core

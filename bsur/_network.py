@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bsur._arguments import number, wrong_type
-from bsur._graphs import is_networkx
 from bsur._foreign import as_pandas
+from bsur._graphs import is_networkx
 from bsur._labels import are_positions, match
 from bsur._native import core
 from bsur._tables import as_table

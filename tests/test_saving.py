@@ -130,7 +130,7 @@ def test_a_fit_without_predictors_lacks_only_the_chains(path):
     [
         ". - site",
         "Q('dose level') + standardize(age) + C(site, Treatment('west'))",
-        "np.where(age > age.median(), 1, 0) + {age ** 2} + site.isin(['west'])",
+        "np.where(age > 40, 1, 0) + {age ** 2} + site.isin(['west'])",
         "C(batch, levels=[2, 0, 1]):cc(age, df=3)",
         "1",
     ],
