@@ -54,7 +54,8 @@ def test_a_level_that_the_processor_lacks_is_refused():
 def test_a_library_exports_only_the_public_interface(level, run_tool):
     listing = run_tool("nm", "--dynamic", "--defined-only", "--demangle", usable_levels()[level])
     headers = "".join(path.read_text() for path in Path(bsur.get_include()).glob("bsur/*"))
-    marked = set(re.findall(r"BSUR_(?:API|ERROR) [^({]*?(\w+)(?:\(| \{| : )", headers))
+    declaration = r"^(?:class |struct )?BSUR_(?:API|ERROR) [^({]*?(\w+)(?:\(| \{| : )"
+    marked = set(re.findall(declaration, headers, re.MULTILINE))
     owner = r"^\w+ \w (?:[\w ]+ for )?(?:bsur::)?(\w+)"
     assert {"Sampler", "InputError", "fit_glm"} <= marked
     assert set(re.findall(owner, listing, re.MULTILINE)) == marked
