@@ -1,6 +1,6 @@
 """The core's result as typed arrays, from which the labelled tables are built."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -31,6 +31,15 @@ class Trace:
     mcse: float
     rhat: float
     ess: float
+
+    @classmethod
+    def from_core(cls, fields: dict[str, Any]) -> Self:
+        """A random effect's variance is in the data's units, where its square can leave range."""
+        trace = cls(**fields)
+        if not trace.mean > 0 or 1e-140 < trace.mean < 1e140:
+            return trace
+        sd = trace.mean * float(np.std(trace.draws / trace.mean))
+        return replace(trace, sd=sd, mcse=sd / np.sqrt(trace.ess))
 
     def label(self, labels: Labels) -> str:
         if self.response < 0:
@@ -67,7 +76,7 @@ class Posterior:
         nested: dict[str, Any] = {
             "pip": Estimate(**result["pip"]),
             "edge_prob": Estimate(**result["edge_prob"]),
-            "traces": [Trace(**trace) for trace in result["traces"]],
+            "traces": [Trace.from_core(trace) for trace in result["traces"]],
             "draws": Draws.from_core(result["draws"], study),
             "fixed": study.by_name(result["fixed"].T).T,
         }

@@ -112,10 +112,12 @@ def _marker_kinship(fitted: Table, other: Table) -> tuple[Doubles, Doubles]:
     for columns, block in fitted.blocks():
         varies = np.ptp(block, axis=0) > 0
         block = block[:, varies]
+        unit = np.maximum(block.max(axis=0), -block.min(axis=0))  # Squares must stay in range.
+        block /= unit
         mean, spread = block.mean(axis=0), block.std(axis=0)
         block = (block - mean) / spread
         chosen = np.arange(columns.start, columns.stop)[varies]
-        scaled = block if other is fitted else (other.take(rows, chosen) - mean) / spread
+        scaled = block if other is fitted else (other.take(rows, chosen) / unit - mean) / spread
         cross += scaled @ block.T
         own += np.sum(scaled**2, axis=1)
         varying += len(chosen)

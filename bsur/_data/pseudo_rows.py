@@ -102,6 +102,12 @@ def _to_correlations(products: Doubles, noise: Doubles, names: list[str]) -> Dou
             f"no data have these statistics: {names[np.argmax(negative)]} has a negative sum of "
             "squares about its mean"
         )
+    for j in np.flatnonzero((squares == 0) & (noise == 0)):
+        if products[j].any():
+            raise ValueError(
+                f"no data have these statistics: {names[j]} has a sum of squares of 0, but "
+                "cross-products that are not 0. If it was rounded to 0, rescale that column."
+            )
     varies = squares > noise
     scale: Doubles = np.sqrt(np.where(varies, squares, 0))
     divisor = np.where(varies, scale, np.where(noise > 0, np.inf, 1))

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "numeric/require.hpp"
+
 namespace bsur {
 namespace {
 
@@ -85,8 +87,11 @@ bool Design::find_ranges(Indices columns) {
     middle_[j] = (low[i] / 2) + (high[i] / 2);
     reach_[j] = (high[i] / 2) - (low[i] / 2);
     // A spread of one rounding error is a constant; the infinite reach reads it as zeros.
-    if (reach_[j] <= std::max(4e-16 * std::abs(middle_[j]), 1e-300)) {
+    if (reach_[j] <= 4e-16 * std::abs(middle_[j])) {
       reach_[j] = std::numeric_limits<double>::infinity();
+    } else if (reach_[j] <= 1e-300) {
+      throw InputError(message(table_.describe(j), " varies by only ", high[i] - low[i],
+                               ", which is too little to compute with; rescale it"));
     } else if (!covariates_.centred) {
       reach_[j] += std::abs(std::exchange(middle_[j], 0));
     }

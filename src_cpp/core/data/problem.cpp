@@ -3,6 +3,25 @@
 #include "numeric/require.hpp"
 
 namespace bsur {
+namespace {
+
+/// A coefficient is in units of its response over units of its predictor.
+void require_usable_units(const Tables& tables, const Responses& responses, const Design& design) {
+  std::array<int, 2> extremes{};
+  responses.scale.minCoeff(&extremes[0]);
+  responses.scale.maxCoeff(&extremes[1]);
+  for (int j = 0; j < design.size(); ++j) {
+    for (const int k : extremes) {
+      const double unit = responses.scale[k] / design.scale(j);
+      if (unit > 1e-305 && unit < 1e305) continue;
+      throw InputError(message("the coefficient of ", tables.predictors.describe(j), " for ",
+                               tables.responses.describe(k), " is too ",
+                               unit > 1 ? "large" : "small", " to represent; rescale one of them"));
+    }
+  }
+}
+
+}  // namespace
 
 Problem::Problem(const Tables& tables, bool standardize, int block_size, bool streamed,
                  Workers& workers)
@@ -11,6 +30,7 @@ Problem::Problem(const Tables& tables, bool standardize, int block_size, bool st
       design(tables, covariates, standardize, workers),
       cross(Mat::Zero(padded(p()) + lanes, s())),
       everything(design, block_size, streamed, workers) {
+  require_usable_units(tables, responses, design);
   Design::each_run(sequence(p()), workers, [&](int first, Indices run) {
     design.cross(run, responses.values, cross.middleRows(first, length(run)));
   });

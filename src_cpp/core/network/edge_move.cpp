@@ -2,7 +2,7 @@
 
 namespace bsur {
 
-void EdgeMove::update(int response) {
+void EdgeMove::update(int response, bool climbing) {
   constexpr double large_partial = 0.5;
   constexpr double large_correlation = 0.85;
   const double bar = large_correlation * large_correlation * products_(response, response);
@@ -11,9 +11,10 @@ void EdgeMove::update(int response) {
     const double partial = state_.correlations(l, response);
     if (partial == 0) continue;
     if (std::pow(products_(l, response), 2) > bar * products_(l, l)) close_.push_back(l);
-    if (l < response && std::abs(partial) > large_partial) redraw(l, response, large_partial);
+    if (l < response && std::abs(partial) > large_partial)
+      redraw(l, response, large_partial, false);
   }
-  if (!close_.empty()) redraw(close_[random_.below(length(close_))], response, 0);
+  if (!close_.empty()) redraw(close_[random_.below(length(close_))], response, 0, climbing);
 }
 
 EdgeSums EdgeMove::other_edges(int end, int other) {
@@ -27,7 +28,7 @@ EdgeSums EdgeMove::other_edges(int end, int other) {
 }
 
 /// All is in units of the current roots, in which the block has 1 on its diagonal.
-void EdgeMove::redraw(int a, int b, double least) {
+void EdgeMove::redraw(int a, int b, double least, bool climbing) {
   using Block2 = Eigen::Matrix2d;
   const auto lower_root = [](double first, double both, double second) {
     const double below = both / std::sqrt(first);
@@ -58,6 +59,8 @@ void EdgeMove::redraw(int a, int b, double least) {
   log_ratio -= priors_.weight[a] * (partial - old) * (((partial + old) / 2) - priors_.mean[a]);
   const Block2 spread = new_root.inverse().transpose();
   const double inflation = (diagonal * spread.rowwise().squaredNorm().array()).maxCoeff();
+  // From far below the mode, the priors of the other edges would refuse every way up.
+  if (climbing && diagonal.minCoeff() > 2) log_ratio = 0;
   if (!(random_.accept(log_ratio) && std::abs(partial) > least &&
         Partials::least_unexplained * inflation < 1)) {
     return;

@@ -15,12 +15,12 @@ class EdgeMove {
       : state_(state), regressions_(regressions), products_(products), random_(random) {}
 
   /// Visits the edges of a response that have a large partial correlation, and about one of those
-  /// with a large correlation in U'U.
-  void update(int response);
+  /// with a large correlation in U'U. While `climbing`, the latter's long steps up are not refused.
+  void update(int response, bool climbing);
 
  private:
   /// Refuses partial correlations that are not above `least` in size.
-  void redraw(int a, int b, double least);
+  void redraw(int a, int b, double least, bool climbing);
 
   /// Over the edges of `end`, but for that to `other`. Leaves the priors of `end` in `priors_`.
   EdgeSums other_edges(int end, int other);

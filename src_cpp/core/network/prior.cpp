@@ -17,8 +17,10 @@ int network_columns(int s) {
 
 class NetworkState final : public CovarianceState {
  public:
-  NetworkState(const PairDesign& design, double samples, const Vec& variances, Random& random)
-      : partials_(samples, variances),
+  NetworkState(const PairDesign& design, const std::vector<std::string>& names, double samples,
+               const Vec& variances, Random& random)
+      : names_(names),
+        partials_(samples, variances),
         regressions_(design, random),
         precision_(variances.cwiseInverse()) {}
 
@@ -26,14 +28,20 @@ class NetworkState final : public CovarianceState {
                     bool /*all_pairs*/, Random& random, EdgeTally& tally) override {
     const int s = partials_.size();
     if (visited_ >= inverted_at_ + (sweeps_between_inversions * s)) invert();
+    const bool climbing = visited_ < climbing_sweeps * s;
     const Likeness likeness(products);
     ColumnMove column(partials_, regressions_, products, likeness, random);
     EdgeMove edges(partials_, regressions_, products, random);
     for (int left = network_columns(s); left > 0; --left) {
       const auto response = static_cast<int>(visited_++ % s);
+      invert_if_fragile();
       column.update(response, &tally);
-      edges.update(response);
-      if (const int again = likeness.revisit(s, random); again >= 0) column.update(again, nullptr);
+      invert_if_fragile();
+      edges.update(response, climbing);
+      if (const int again = likeness.revisit(s, random); again >= 0) {
+        invert_if_fragile();
+        column.update(again, nullptr);
+      }
     }
   }
 
@@ -68,6 +76,10 @@ class NetworkState final : public CovarianceState {
  private:
   static constexpr Index climbing_sweeps = 30;
   static constexpr Index sweeps_between_inversions = 16;
+  static constexpr double safe_inflation = 1e6;
+  static constexpr double largest_inflation = 1e10;
+  static constexpr int small_matrix =
+      16;  ///< Below this size, inverting costs no more than a move.
   static constexpr Hyperparameters tau_prior{0.1, 0.1};
 
   /// Clears the rounding errors that updates of the inverse leave.
@@ -80,6 +92,21 @@ class NetworkState final : public CovarianceState {
       }
     });
     inverted_at_ = visited_;
+    for (int k = 0; k < partials_.size(); ++k) {
+      require(partials_.inverse.diagonal()[k] < largest_inflation, "the residuals of ", names_[k],
+              " are so nearly a linear combination of other responses' that a Network prior "
+              "cannot resolve what is left; drop that response, or use a Sparse prior");
+    }
+  }
+
+  /// The errors of an update grow with the square of the largest variance inflation, so they
+  /// cannot be left to pile up where responses are all but dependent.
+  void invert_if_fragile() {
+    const int s = partials_.size();
+    if (visited_ < inverted_at_ + (s / small_matrix)) return;
+    if ((partials_.inverse.diagonal().array().abs() < safe_inflation).all()) return;
+    precision_.assign(partials_.correlations, partials_.roots);
+    invert();
   }
 
   /// Redraws each root given the partial correlations, and its tau.
@@ -102,6 +129,7 @@ class NetworkState final : public CovarianceState {
     }
   }
 
+  const std::vector<std::string>& names_;
   Partials partials_;
   PairRegressions regressions_;
   Precision precision_;
@@ -111,11 +139,13 @@ class NetworkState final : public CovarianceState {
 
 class NetworkPrior final : public CovariancePrior {
  public:
-  NetworkPrior(const Network& spec, const Columns& responses) : design_(spec, responses) {}
+  NetworkPrior(const Network& spec, const Columns& responses) : design_(spec, responses) {
+    for (int k = 0; k < responses.cols(); ++k) names_.push_back(responses.describe(k));
+  }
 
   [[nodiscard]] std::unique_ptr<CovarianceState> start(double samples, const Vec& variances,
                                                        Random& random) const override {
-    return std::make_unique<NetworkState>(design_, samples, variances, random);
+    return std::make_unique<NetworkState>(design_, names_, samples, variances, random);
   }
 
   [[nodiscard]] bool heeds_effort() const override { return false; }
@@ -132,6 +162,7 @@ class NetworkPrior final : public CovariancePrior {
 
  private:
   PairDesign design_;
+  std::vector<std::string> names_;
 };
 
 }  // namespace

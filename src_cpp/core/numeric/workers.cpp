@@ -4,6 +4,7 @@
 #include <fstream>
 #include <future>
 #include <limits>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -18,10 +19,19 @@
 #endif
 
 namespace bsur {
+namespace {
+
+/// A thread's first exception allocates its bookkeeping, and aborts the process if it cannot. That
+/// must not wait until the exception is for lack of memory.
+void prepare_to_throw() { static_cast<void>(std::current_exception()); }
+
+}  // namespace
 
 void Workers::each(int count, const std::function<void(int)>& task) {
   std::atomic<int> next = 0;
+  prepare_to_throw();
   const auto work = [&] {
+    prepare_to_throw();
     try {
       for (int i = next++; i < count && !stopped(); i = next++) task(i);
     } catch (...) {
@@ -31,8 +41,15 @@ void Workers::each(int count, const std::function<void(int)>& task) {
   };
   std::vector<std::future<void>> threads;  // Their destructors wait, so `next` outlives them.
   try {
-    for (int i = 0; i < std::min(count, cores_); ++i) {
-      threads.push_back(std::async(std::launch::async, work));
+    try {
+      while (std::ssize(threads) < std::min(count, cores_)) {
+        threads.push_back(std::async(std::launch::async, work));
+      }
+    } catch (const std::system_error&) {  // Fewer threads give the same result.
+      if (threads.empty()) {
+        throw MemoryLimitError(
+            "cannot start a thread: this process is at its limit of memory or of threads");
+      }
     }
     for (std::future<void>& thread : threads) {
       while (thread.wait_until(next_poll_) == std::future_status::timeout ||
@@ -64,10 +81,13 @@ int available_cores() {
 double available_memory() {
   double bytes = std::numeric_limits<double>::infinity();
 #if __has_include(<unistd.h>)
-  bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
+  bytes = page * static_cast<double>(sysconf(_SC_PHYS_PAGES));
   rlimit limit{};
   if (getrlimit(RLIMIT_AS, &limit) == 0) {
-    bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
+    double pages_in_use = 0;  // They count against this limit, and are often a gigabyte or more.
+    std::ifstream("/proc/self/statm") >> pages_in_use;
+    bytes = std::clamp(static_cast<double>(limit.rlim_cur) - (page * pages_in_use), 0.0, bytes);
   }
 #endif
   for (const char* container :
