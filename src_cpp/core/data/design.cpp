@@ -154,7 +154,8 @@ void Design::cross(Indices columns, const ConstMatRef& residuals, MatRef out) co
 }
 
 void Design::quick_cross(Indices columns, const ConstMatRef& residuals, MatRef out) const {
-  if (!ternary_) {
+  // Few samples gain no speed, and are often fitted more closely than single precision can tell.
+  if (!ternary_ || samples() < Ternary::word_rows / 2) {
     cross(columns, residuals, out);
     return;
   }
