@@ -184,6 +184,22 @@ def test_units_past_the_range_of_numbers_are_refused(method, x_unit, y_unit, mes
         method(X * x_unit, Y[:, 0] * y_unit)
 
 
+@pytest.mark.parametrize("restrictions", [None, "age[0] = age[1]"])
+def test_covariates_follow_their_units_or_are_refused(restrictions):
+    X, Y, _ = simulate(0)
+
+    def slope(unit, y_unit):
+        age = pd.DataFrame({"age": X[:, 0] * unit})
+        fit = short_fit(X[:, 1:], Y * y_unit, age, restrictions=restrictions)
+        return fit.test("age[0] = 0").iloc[0][["mean", "sd", "lower"]] * unit / y_unit
+
+    for unit in (2.0**-498, 2.0**498):
+        np.testing.assert_allclose(slope(unit, 1 / unit), slope(1, 1), rtol=1e-5)
+    for unit, y_unit in ((1e-200, 1e150), (1e-310, 1)):
+        with pytest.raises(ValueError, match=r"covariates column 'age' .* too large"):
+            slope(unit, y_unit)
+
+
 @pytest.mark.parametrize("model", ["default", "dense", "network", "weights", "streamed"])
 @examples(4)
 @given(st.sampled_from([1e-2, 1e-4]), seeds)

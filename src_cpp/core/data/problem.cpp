@@ -5,20 +5,15 @@
 namespace bsur {
 namespace {
 
-/// A coefficient is in units of its response over units of its predictor.
-void require_usable_units(const Tables& tables, const Responses& responses, const Design& design) {
-  std::array<int, 2> extremes{};
-  responses.scale.minCoeff(&extremes[0]);
-  responses.scale.maxCoeff(&extremes[1]);
-  for (int j = 0; j < design.size(); ++j) {
-    for (const int k : extremes) {
-      const double unit = responses.scale[k] / design.scale(j);
-      if (unit > 1e-305 && unit < 1e305) continue;
-      throw InputError(message("the coefficient of ", tables.predictors.describe(j), " for ",
-                               tables.responses.describe(k), " is too ",
-                               unit > 1 ? "large" : "small", " to represent; rescale one of them"));
-    }
-  }
+/// A coefficient is in units of its response over the `spread` of its column.
+void require_usable_unit(const Tables& tables, const Vec& scales, const Columns& table, int column,
+                         double spread) {
+  const bool too_large = !(scales.maxCoeff() / spread < 1e305);
+  if (!too_large && scales.minCoeff() / spread > 1e-305) return;
+  const int response = ranking(too_large ? scales : Vec(-scales)).front();
+  throw InputError(message("the coefficient of ", table.describe(column), " for ",
+                           tables.responses.describe(response), " is too ",
+                           too_large ? "large" : "small", " to represent; rescale one of them"));
 }
 
 }  // namespace
@@ -30,7 +25,15 @@ Problem::Problem(const Tables& tables, bool standardize, int block_size, bool st
       design(tables, covariates, standardize, workers),
       cross(Mat::Zero(padded(p()) + lanes, s())),
       everything(design, block_size, streamed, workers) {
-  require_usable_units(tables, responses, design);
+  for (int j = 0; j < p(); ++j) {
+    require_usable_unit(tables, responses.scale, tables.predictors, j, design.scale(j));
+  }
+  for (int j = 0; j < tables.covariates.cols(); ++j) {
+    const double per_norm = covariates.to_coefficients.row(1 + j).lpNorm<1>() +
+                            covariates.specific_to_coefficients.row(1 + j).lpNorm<1>();
+    const double spread = 1 / per_norm / covariates.constant_norm;
+    if (per_norm != 0) require_usable_unit(tables, responses.scale, tables.covariates, j, spread);
+  }
   Design::each_run(sequence(p()), workers, [&](int first, Indices run) {
     design.cross(run, responses.values, cross.middleRows(first, length(run)));
   });
