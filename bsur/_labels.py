@@ -69,4 +69,5 @@ def locate(keys: Sequence[object], names: pd.Index, argument: str, role: str) ->
 
 def indexed(name: str, *labels: Hashable) -> str:
     """The row label of one entry of a quantity, such as `tau[height]`."""
-    return f"{name}[{', '.join(map(str, labels))}]"
+    label = f"{name}[{', '.join(map(str, labels))}]"
+    return label.encode(errors="backslashreplace").decode()  # pandas may hold it as UTF-8.

@@ -173,8 +173,8 @@ def test_kinship_from_markers_does_not_depend_on_their_units(unit):
     ("x_unit", "y_unit", "message"),
     [
         (1e-305, 1, "X column 0 varies by only"),
-        (1e-200, 1e150, "coefficient of X column 0 .* too large"),
-        (1e200, 1e-150, "coefficient of X column 0 .* too small"),
+        (1e-200, 1e150, "coefficient of X column 0 is too large"),
+        (1e200, 1e-150, "coefficient of X column 0 is too small"),
         (1, 1e200, "its variance cannot be represented"),
     ],
 )
@@ -196,7 +196,7 @@ def test_covariates_follow_their_units_or_are_refused(restrictions):
     for unit in (2.0**-498, 2.0**498):
         np.testing.assert_allclose(slope(unit, 1 / unit), slope(1, 1), rtol=1e-5)
     for unit, y_unit in ((1e-200, 1e150), (1e-310, 1)):
-        with pytest.raises(ValueError, match=r"covariates column 'age' .* too large"):
+        with pytest.raises(ValueError, match=r"covariates column 'age' is too large"):
             slope(unit, y_unit)
 
 

@@ -9,7 +9,8 @@ from wrapper_cases import short_fit, study
 
 import bsur
 from bsur._alignment import align_samples
-from bsur._cli.reading import Hints, read_samples
+from bsur._cli.reading import read_table
+from bsur._cli.source import Source
 from bsur._findings.selection import control_fdr
 from bsur._tables import as_table
 
@@ -92,5 +93,5 @@ def test_files_give_back_the_exact_numbers(tmp_path_factory, values, separator, 
     path = tmp_path_factory.getbasetemp() / "round_trip.csv"
     table = pd.DataFrame(values, pd.Index(["a", "b c", "d,e"], name="id"), ["x", "y;z"])
     table.to_csv(path, sep=separator, decimal=decimal)
-    read = read_samples(path, Hints(decimal=decimal))
+    read = read_table(Source("y", path, decimal=decimal)).table
     pd.testing.assert_frame_equal(read, table, check_exact=True)

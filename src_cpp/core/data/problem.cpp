@@ -11,9 +11,9 @@ void require_usable_unit(const Tables& tables, const Vec& scales, const Columns&
   const bool too_large = !(scales.maxCoeff() / spread < 1e305);
   if (!too_large && scales.minCoeff() / spread > 1e-305) return;
   const int response = ranking(too_large ? scales : Vec(-scales)).front();
-  throw InputError(message("the coefficient of ", table.describe(column), " for ",
-                           tables.responses.describe(response), " is too ",
-                           too_large ? "large" : "small", " to represent; rescale one of them"));
+  throw InputError(message("the coefficient of ", table.describe(column), " is too ",
+                           too_large ? "large" : "small", " to represent; rescale that column or ",
+                           tables.responses.describe(response)));
 }
 
 }  // namespace
