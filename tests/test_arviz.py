@@ -113,5 +113,5 @@ def test_the_log_likelihood_of_a_loaded_fit_needs_x(fit, tmp_path):
 
 def test_without_arviz_the_error_names_the_extra(fit, monkeypatch):
     monkeypatch.setitem(sys.modules, "arviz", None)
-    with pytest.raises(ImportError, match=r"bsur\[arviz\]"):
+    with pytest.raises(ImportError, match="extra 'arviz'"):
         fit.to_arviz()

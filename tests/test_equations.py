@@ -165,7 +165,7 @@ def test_candidates_may_be_tested(fit):
     gap = fit.coef.loc["x2", "b"] - fit.covariate_coef.loc["income", "b"]
     assert table["mean"].iloc[0] == pytest.approx(gap, abs=0.01)
     assert table["prob_zero"].iloc[1] == pytest.approx(1 - fit.pip.loc["x0", "a"], abs=0.03)
-    assert table["tail_prob"].tolist()[1:] == [1, 0, 0]
+    assert table["tail_prob"].tolist()[1:] == pytest.approx([1, 0, 0], abs=0.002)
 
 
 AWKWARD = ["a", "a-b", "log(a + 1)", "sex[m]", "my x", 7, "intercept", "k=2"]

@@ -232,5 +232,5 @@ def test_results_say_what_they_lack(guided, monkeypatch):
     with pytest.raises(ValueError, match="has no networks"):
         short(bsur.Network()).plot.networks()
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(ImportError, match=r"bsur\[plot\]"):
+    with pytest.raises(ImportError, match="extra 'plot'"):
         guided.plot.networks()

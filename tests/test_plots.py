@@ -299,5 +299,5 @@ def test_one_response_has_a_graph_of_one_node():
 
 def test_plots_name_their_extra(fit, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    with pytest.raises(ImportError, match=r"bsur\[plot\]"):
+    with pytest.raises(ImportError, match="extra 'plot'"):
         fit.plot.pip()

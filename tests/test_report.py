@@ -127,7 +127,7 @@ def test_a_failed_report_keeps_the_earlier_one(tmp_path, monkeypatch):
     with pytest.raises(FileNotFoundError, match="there is no folder"):
         fit.report(tmp_path / "absent" / "report.html")
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(ImportError, match=r"bsur\[plot\]"):
+    with pytest.raises(ImportError, match="extra 'plot'"):
         fit.report(path)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "earlier"

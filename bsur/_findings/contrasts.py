@@ -15,10 +15,12 @@ def contrast_table(
     draws = np.array([_contrast(posterior, restriction) for restriction in restrictions])
     lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=1)
     positive, negative = (draws > 0).mean(axis=1), (draws < 0).mean(axis=1)
+    unit = np.abs(draws).max(axis=1) + np.finfo(float).tiny  # Squares must stay in range.
+    scaled = draws / unit[:, None]
     table = pd.DataFrame(
         {
-            "mean": draws.mean(axis=1),
-            "sd": draws.std(axis=1),
+            "mean": unit * scaled.mean(axis=1),
+            "sd": unit * scaled.std(axis=1),
             "lower": lower,
             "upper": upper,
             "prob_positive": positive,
@@ -30,7 +32,7 @@ def contrast_table(
     if len(restrictions) > 1:
         table.loc["jointly", ["prob_zero", "tail_prob"]] = [
             (draws == 0).all(axis=0).mean(),
-            _joint_tail(draws),
+            _joint_tail(scaled),
         ]
     return table
 

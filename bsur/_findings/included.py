@@ -22,9 +22,12 @@ class Included:
         self._first = np.cumsum(self.count) - self.count
         self._sorted = np.append(values[np.lexsort((values, owner))], np.nan)
         with np.errstate(divide="ignore", invalid="ignore"):
-            self.mean = np.bincount(owner, values, len(cells)) / self.count
-            squares = np.bincount(owner, (values - self.mean[owner]) ** 2, len(cells))
-            self.sd = np.where(self.count > 1, np.sqrt(squares / (self.count - 1)), np.nan)
+            self.mean = np.bincount(owner, values / self.count[owner], len(cells))
+            self.mean = np.where(self.count > 0, self.mean, np.nan)
+            unit = np.maximum(-self.quantile(0), self.quantile(1))  # Squares must not overflow.
+            deviations = (values - self.mean[owner]) / unit[owner]
+            squares = np.bincount(owner, deviations**2, len(cells))
+            self.sd = np.where(self.count > 1, unit * np.sqrt(squares / (self.count - 1)), np.nan)
             negative = np.bincount(owner, values < 0, len(cells)) / self.count
         self.negative_share = np.where(self.count > 0, negative, 0.5)
 

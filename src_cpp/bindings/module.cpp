@@ -52,6 +52,8 @@ void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-v
     if (thrown) std::rethrow_exception(thrown);
   } catch (const MemoryLimitError& error) {
     py::set_error(PyExc_MemoryError, error.what());
+  } catch (const std::bad_alloc&) {
+    py::set_error(PyExc_MemoryError, "the fit ran out of memory: allow this process more");
   } catch (const Cancelled& error) {
     py::set_error(PyExc_TimeoutError, error.what());
   }

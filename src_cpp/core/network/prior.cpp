@@ -78,8 +78,8 @@ class NetworkState final : public CovarianceState {
   static constexpr Index sweeps_between_inversions = 16;
   static constexpr double safe_inflation = 1e6;
   static constexpr double largest_inflation = 1e10;
-  static constexpr int small_matrix =
-      16;  ///< Below this size, inverting costs no more than a move.
+  /// Below this size, inverting costs no more than a move.
+  static constexpr int small_matrix = 16;
   static constexpr Hyperparameters tau_prior{0.1, 0.1};
 
   /// Clears the rounding errors that updates of the inverse leave.

@@ -5,13 +5,23 @@
 #include "moves/marginal_jump.hpp"
 #include "moves/pair_toggle.hpp"
 #include "moves/row_relocation.hpp"
+#include "numeric/require.hpp"
 #include "run/observer.hpp"
 
 namespace bsur {
 namespace {
 
-/// Cross-products cannot resolve a residual sum of squares below this share of the total.
-constexpr double residual_floor = 1e-14;
+/// Cross-products cannot resolve a residual sum of squares below this share of the total. A handful
+/// of samples is also fitted exactly by chance, by so many predictors that rounding sets in sooner.
+double residual_floor(const Problem& problem) {
+  return problem.responses.freedom <= std::min(problem.p(), 15) ? 1e-6 : 1e-12;
+}
+
+/// Only rounding errors make a residual sum of squares this many times the total.
+constexpr double residual_ceiling = 1e9;
+
+/// A response may be tied to others once its residual precision times its variance exceeds this.
+constexpr double tied_precision = 10;
 
 int largest_block(const Panel& panel) {
   int most = 1;
@@ -70,6 +80,7 @@ class Pass {
       if (!inner_) inner_ = all_->lend(round_.panel);
       if (!sweep(*inner_)) return false;
     }
+    require_sound_products();
     list_effects();
     Random& random = chain_.random;
     chain_.slab.update(chain_.effects, random);
@@ -114,11 +125,23 @@ class Pass {
       BlockTally tally = observer_.visit(state_.block(), in_panel);
       if (in_panel) update_rows();
       scout(in_panel ? plan_.scouting_period : 4);
+      redraw_rows();
       relocation_.update(state_, context_, tally);
       for (int k = 0; k < s_; ++k) line_.update_column(state_, k, context_, tally);
       state_.close(residuals, products_);
     }
     return true;
+  }
+
+  /// Effects on closely correlated responses pin each other, so columns alone barely move them.
+  /// Which rows are redrawn depends only on what the redraw leaves alone.
+  void redraw_rows() {
+    const Vec& variances = round_.problem.responses.variances;
+    if (context_.precision.diagonal().cwiseProduct(variances).maxCoeff() <= tied_precision) return;
+    for (int place = 0; place < state_.block().size(); ++place) {
+      if (chain_.prior->row_size(state_.block().predictors[place]) > 1)
+        line_.update_row(state_, place, 0, context_);
+    }
   }
 
   /// A whole number with this mean.
@@ -171,7 +194,16 @@ class Pass {
 
   void find_products() {
     products_.half = all_->products() / 2;
-    products_.half.diagonal() += residual_floor * round_.problem.responses.products.diagonal();
+    products_.half.diagonal() +=
+        residual_floor(round_.problem) / 2 * round_.problem.responses.products.diagonal();
+  }
+
+  void require_sound_products() const {
+    const auto totals = round_.problem.responses.products.diagonal().array();
+    require((2 * products_.half.diagonal().array().abs() < residual_ceiling * totals).all(),
+            "the likelihood is unbounded: on the rows where it is observed, a response is an exact "
+            "linear combination of other responses and predictors. Drop one, or use a selection "
+            "prior that expects fewer effects on a response than there are samples");
   }
 
   void list_effects() {
