@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bsur._arrays import Doubles, Positions, spans
 from bsur._data.samples import Coding, Samples
-from bsur._labels import Positions
 from bsur._optional import require
-from bsur._posterior import Doubles, Posterior
+from bsur._posterior import Posterior
 from bsur._prediction.scores import log_densities
 from bsur._saving.predictors import AbsentTable
-from bsur._tables import spans
 
 # A name, the labels along each axis after the first, and values whose first axis is the draws.
 Variable: TypeAlias = tuple[str, dict[str, pd.Index], Doubles]

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bsur._labels import Positions
-from bsur._study import Study
+from bsur._arrays import Positions
+from bsur._model.study import Study
 
 
 class Entries(NamedTuple):

@@ -7,23 +7,29 @@ from typing import Any, Literal
 
 from bsur._arguments import flag, integer, number, optional, wrong_type
 from bsur._atomic import PathLike
-from bsur._checkpoint import Checkpoint
 from bsur._data.handover import hand_over, term_places
 from bsur._data.predictors import require_complete
-from bsur._data.pseudo_rows import Condensed
-from bsur._data.samples import Inputs, fitted_samples
-from bsur._executors import ExecutorLike
-from bsur._meta import MetaCovariates, MetaDesign
-from bsur._model import native_model
+from bsur._data.samples import Condensed, Inputs, fitted_samples
+from bsur._model.meta import MetaDesign
+from bsur._model.network import NetworkDesign
+from bsur._model.priors import (
+    CovariancePrior,
+    Hotspot,
+    MetaCovariates,
+    Network,
+    Pair,
+    SelectionPrior,
+)
+from bsur._model.restrictions import parse_restrictions
+from bsur._model.study import Study
+from bsur._model.translation import native_model
 from bsur._native import core
-from bsur._network import Network, NetworkDesign
-from bsur._priors import CovariancePrior, Hotspot, Pair, SelectionPrior
-from bsur._remote import Delegate
-from bsur._restrictions import parse_restrictions
 from bsur._results import Fit
-from bsur._running import RunOptions
-from bsur._study import Study
-from bsur._tables import Covariates, TableLike
+from bsur._running.checkpoint import Checkpoint
+from bsur._running.executors import ExecutorLike
+from bsur._running.remote import Delegate
+from bsur._running.run import RunOptions
+from bsur._tables.conversion import Covariates, TableLike
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bsur._alignment import align_rows
 from bsur._arguments import choice, integer, number, optional, wrong_type
+from bsur._arrays import Positions
 from bsur._data.handover import native_names, native_table
-from bsur._foreign import as_pandas
-from bsur._labels import Positions, match, require_unique
 from bsur._native import core
-from bsur._tables import TableLike, as_table
+from bsur._tables.alignment import align_rows
+from bsur._tables.conversion import TableLike, as_table
+from bsur._tables.foreign import as_pandas
+from bsur._tables.labels import match, require_unique
 from bsur._wording import counted, shown, some, warn
 
 Blocks: TypeAlias = TableLike | Sequence[Hashable] | Mapping[Any, Hashable]

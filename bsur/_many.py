@@ -14,10 +14,10 @@ from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, overload
 from threadpoolctl import threadpool_limits
 
 from bsur._arguments import flag, integer, wrong_type
-from bsur._executors import ExecutorLike, as_executor, is_lost, share, with_successors
 from bsur._fitting import fit
-from bsur._progress import is_interactive
 from bsur._results import Fit
+from bsur._running.executors import ExecutorLike, as_executor, is_lost, share, with_successors
+from bsur._running.progress import is_interactive
 from bsur._wording import collected_warnings, counted, shown, some, warn
 
 Job: TypeAlias = Mapping[str, Any]

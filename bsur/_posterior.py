@@ -1,16 +1,14 @@
 """The core's result as typed arrays, from which the labelled tables are built."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bsur._arrays import Doubles
 from bsur._draws import Draws
-from bsur._labels import Labels, indexed
-from bsur._study import Study
-
-Doubles: TypeAlias = NDArray[np.float64]
+from bsur._model.study import Study
+from bsur._tables.labels import Labels, indexed
 
 
 @dataclass(frozen=True)

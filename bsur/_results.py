@@ -8,32 +8,33 @@ import numpy as np
 import pandas as pd
 
 from bsur._arguments import flag, integer, optional, probability, share
+from bsur._arrays import Doubles
 from bsur._arviz import Wanted, to_arviz
 from bsur._atomic import PathLike
 from bsur._data.samples import Coding, Inputs, Samples, new_samples
-from bsur._diagnostics import Diagnostics, warn_if_short
 from bsur._findings import coefficients, contrasts, graph, selection, signals
+from bsur._findings.diagnostics import Diagnostics, warn_if_short
 from bsur._findings.hyperparameters import hyperparameters
 from bsur._findings.loci import Locus, find_loci
 from bsur._findings.networks import network_table
 from bsur._findings.theta import prior_probabilities, theta_table
+from bsur._model.restrictions import parse_restrictions
+from bsur._model.study import Study
 from bsur._native import core
 from bsur._plots import Plots
-from bsur._posterior import Doubles, Posterior
+from bsur._posterior import Posterior
 from bsur._prediction import explained, intervals, scores
 from bsur._prediction.intervals import Prediction
 from bsur._prediction.means import posterior_mean, random_effects
 from bsur._prediction.scores import Score
 from bsur._report.overview import notebook_view
 from bsur._report.page import write_report
-from bsur._restrictions import parse_restrictions
-from bsur._running import RunOptions, run
+from bsur._report.summary import dimensions, summarise
+from bsur._running.run import RunOptions, run
 from bsur._saving import archive
 from bsur._saving.data import is_trusted
 from bsur._saving.state import State, describe, load_state, restore
-from bsur._study import Study
-from bsur._summary import dimensions, summarise
-from bsur._tables import Covariates, TableLike
+from bsur._tables.conversion import Covariates, TableLike
 
 if TYPE_CHECKING:
     import networkx as nx

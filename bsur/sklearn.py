@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bsur._arguments import is_integer, probability
+from bsur._arrays import Doubles
 from bsur._fitting import fit
-from bsur._foreign import as_pandas
+from bsur._model.priors import CovariancePrior, Hotspot, Pair, SelectionPrior
 from bsur._optional import require
-from bsur._posterior import Doubles
-from bsur._priors import CovariancePrior, Hotspot, Pair, SelectionPrior
-from bsur._tables import TableLike
+from bsur._tables.conversion import TableLike
+from bsur._tables.foreign import as_pandas
 from bsur._wording import warn
 
 try:

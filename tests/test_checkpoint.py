@@ -15,7 +15,7 @@ from stateful_cases import CASES, X, Y, assert_same_draws, run
 from wrapper_cases import ENVIRONMENT
 
 import bsur
-from bsur._checkpoint import Checkpoint
+from bsur._running.checkpoint import Checkpoint
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -67,7 +67,7 @@ def test_a_process_forked_while_a_fit_runs_can_fit_and_extend(alone, monkeypatch
         if forked.is_set():
             raise InterruptedError
 
-    monkeypatch.setattr("bsur._progress.ProgressBar.update", until_forked)
+    monkeypatch.setattr("bsur._running.progress.ProgressBar.update", until_forked)
     with ThreadPoolExecutor(1) as thread:
         endless = thread.submit(short_fit, X, GAPS, draws=10**9, cores=2, progress=True)
         try:

@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 from wrapper_cases import study
 
 import bsur
-from bsur import _cross_products
+from bsur._summary_statistics import cross_products as accumulation
 
 X, Y, _ = study()
 
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(_cross_products, "_ENTRIES", 1)
+    monkeypatch.setattr(accumulation, "_ENTRIES", 1)
 
 
 def assert_statistics(found, x, y, rtol=1e-12):
@@ -41,7 +41,7 @@ def assert_statistics(found, x, y, rtol=1e-12):
 def test_chunks_and_types_make_no_difference(rows, columns, y_rows, dtype):
     x, y = (60 * X.to_numpy()).astype(dtype), Y["hdl"].to_numpy()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_cross_products, "_ENTRIES", 1)
+        patch.setattr(accumulation, "_ENTRIES", 1)
         found = bsur.cross_products(da.from_array(x, (rows, columns)), da.from_array(y, y_rows))
     assert_statistics(found, x, y)
 

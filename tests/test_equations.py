@@ -9,8 +9,8 @@ from scipy import stats
 from wrapper_cases import assert_same_fit, short_fit
 
 import bsur
-from bsur._labels import Labels
-from bsur._restrictions import parse_restrictions
+from bsur._model.restrictions import parse_restrictions
+from bsur._tables.labels import Labels
 
 RNG = np.random.default_rng(0)
 DATA = pd.DataFrame(RNG.uniform(1, 3, (120, 3)), columns=["p", "q", "income"])

@@ -8,7 +8,7 @@ import pytest
 from wrapper_cases import short_fit, study
 
 import bsur
-from bsur import _tables
+from bsur import _arrays
 from bsur._findings.loci import _Pool
 
 X, Y, X0 = study(80)
@@ -136,7 +136,7 @@ def test_credible_sets_cover_the_truth_under_linkage():
 
 @pytest.mark.parametrize("block_entries", [300, 10**6])
 def test_sets_have_their_stated_probability_and_purity(monkeypatch, block_entries):
-    monkeypatch.setattr(_tables, "_BLOCK_ENTRIES", block_entries)
+    monkeypatch.setattr(_arrays, "_BLOCK_ENTRIES", block_entries)
     rng = np.random.default_rng(1)
     markers = linked_markers(rng, 200, 4, 10, 0.99)
     traits = 0.7 * markers[:, [3, 15, 26]] + rng.normal(size=(200, 3))

@@ -6,7 +6,7 @@ import pytest
 from wrapper_cases import SHORT, short_fit, study
 
 import bsur
-from bsur._data.pseudo_rows import pseudo_rows
+from bsur._summary_statistics.pseudo_rows import pseudo_rows
 
 X, Y, X0 = study(80)
 

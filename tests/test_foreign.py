@@ -16,7 +16,7 @@ from scipy import sparse
 from wrapper_cases import ENVIRONMENT, short_fit, study
 
 import bsur
-from bsur._tables import as_frame, as_table
+from bsur._tables.conversion import as_frame, as_table
 
 X, Y, COVARIATES = (table.reset_index(drop=True) for table in study())
 X = X.astype({"snp0": "int8", "snp1": "float32", "snp2": "int64"}).assign(snp3=X["snp3"] > 0)

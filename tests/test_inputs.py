@@ -9,7 +9,7 @@ import pytest
 from wrapper_cases import assert_same_fit, short_fit, study
 
 import bsur
-from bsur._tables import as_table
+from bsur._tables.conversion import as_table
 
 X, Y, X0 = study()
 VALUES = X.to_numpy()

@@ -8,8 +8,8 @@ from scipy import sparse
 from wrapper_cases import assert_same_fit, short_fit, study
 
 import bsur
-from bsur._graphs import cell_edges
-from bsur._labels import Labels
+from bsur._model.graphs import cell_edges
+from bsur._tables.labels import Labels
 
 X, Y, _ = study()
 LABELS = Labels(X.columns, Y.columns, pd.RangeIndex(0))

@@ -9,7 +9,7 @@ import pytest
 from wrapper_cases import ENVIRONMENT, study
 
 import bsur
-from bsur._progress import ProgressBar
+from bsur._running.progress import ProgressBar
 
 X, Y, _ = study()
 ENDLESS = {"draws": 10**9, "tune": 20, "seed": 1, "progress": True}

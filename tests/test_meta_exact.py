@@ -9,7 +9,7 @@ from scipy import stats
 from test_exact import PROBLEMS, arguments_of
 
 import bsur
-from bsur._meta import MetaDesign
+from bsur._model.meta import MetaDesign
 from bsur._native import core
 
 P, S, SD = 4, 2, 1.3

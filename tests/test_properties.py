@@ -8,11 +8,11 @@ from hypothesis.extra.numpy import arrays
 from wrapper_cases import short_fit, study
 
 import bsur
-from bsur._alignment import align_samples
 from bsur._cli.reading import read_table
 from bsur._cli.source import Source
 from bsur._findings.selection import control_fdr
-from bsur._tables import as_table
+from bsur._tables.alignment import align_samples
+from bsur._tables.conversion import as_table
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 X, Y, _ = study(20)

@@ -13,15 +13,15 @@ from clusters import client, die_once  # noqa: F401
 from stateful_cases import CASES, assert_same_draws, run
 
 import bsur
-from bsur import _remote
-from bsur._executors import as_executor
+from bsur._running import remote
+from bsur._running.executors import as_executor
 
 
 class Forgetful(Executor):
     """Every task meets a worker that knows nothing, so the task must hold all state."""
 
     def submit(self, function, *arguments):
-        _remote._idle.clear()
+        remote._idle.clear()
         future = Future()
         future.set_result(function(*arguments))
         return future
@@ -32,9 +32,9 @@ def test_new_and_reused_workers_make_the_same_draws(case):
     local = run(case)
     assert_same_draws(run(case, executor=Forgetful()), local)
     with ThreadPoolExecutor(1) as threads:
-        remote = run(case, executor=threads)
-    assert_same_draws(remote, local)
-    assert_same_draws(remote.extend(50), local.extend(50))
+        sent = run(case, executor=threads)
+    assert_same_draws(sent, local)
+    assert_same_draws(sent.extend(50), local.extend(50))
 
 
 def work_or_die(marker, function, *arguments):
@@ -112,14 +112,14 @@ def test_a_stalled_executor_stops_at_the_time_limit():
 
 
 def test_ctrl_c_keeps_the_draws_and_the_checkpoint_goes_on_locally(tmp_path, monkeypatch):
-    stalling, wait = Stalling(8), _remote.wait
+    stalling, wait = Stalling(8), remote.wait
 
     def interrupt_when_stalled(*arguments):
         if stalling.waiting:
             raise KeyboardInterrupt
         return wait(*arguments)
 
-    monkeypatch.setattr(_remote, "wait", interrupt_when_stalled)
+    monkeypatch.setattr(remote, "wait", interrupt_when_stalled)
     with pytest.warns(bsur.ConvergenceWarning, match="interrupted"):
         stopped = run(executor=stalling, checkpoint=tmp_path / "state")
     assert stopped.pip.loc["snp1", "hdl"] > 0.9

@@ -11,7 +11,7 @@ import pytest
 from wrapper_cases import assert_same_fit, short_fit, study
 
 import bsur
-from bsur import _progress, _tables
+from bsur import _arrays
 from bsur._findings.selection import control_fdr
 
 X, Y, X0 = study(200)
@@ -113,7 +113,7 @@ def test_summary_gives_the_verdict_and_the_findings(fit):
 
 @pytest.mark.parametrize("block_entries", [1, 600, 10**6])
 def test_predict_is_the_linear_predictor(fit, monkeypatch, block_entries):
-    monkeypatch.setattr(_tables, "_BLOCK_ENTRIES", block_entries)
+    monkeypatch.setattr(_arrays, "_BLOCK_ENTRIES", block_entries)
     expected = X @ fit.coef + X0 @ fit.covariate_coef + fit.intercept
     pd.testing.assert_frame_equal(fit.predict(X, X0), expected)
     np.testing.assert_allclose(fit.predict(X.to_numpy(np.int8), X0.to_numpy()), expected)
@@ -225,6 +225,6 @@ def test_the_kept_draws_agree_with_the_estimates(fit):
     ("progress", "delay", "shown"), [(True, 0, True), (True, 1e6, False), (None, 0, False)]
 )
 def test_the_bar_shows_only_when_wanted_and_late(monkeypatch, capsys, progress, delay, shown):
-    monkeypatch.setattr(_progress, "DELAY", delay)
+    monkeypatch.setattr("bsur._running.progress.DELAY", delay)
     short_fit(X, Y, tolerance=1e-9).extend(max_time=0.3, progress=progress)
     assert ("sampling" in capsys.readouterr().err) == shown

@@ -8,7 +8,7 @@ import pytest
 from wrapper_cases import assert_same_fit, short_fit, study
 
 from bsur._data.predictors import filled
-from bsur._tables import as_table
+from bsur._tables.conversion import as_table
 
 X, Y, X0 = study()
 DIET = pd.Series(["lean", "rich", "mixed"] * 20, X.index, name="diet")

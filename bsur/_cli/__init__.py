@@ -9,7 +9,7 @@ from io import TextIOWrapper
 
 from bsur._cli.parser import build_parser
 from bsur._cli.status import Status, note
-from bsur._diagnostics import ConvergenceWarning
+from bsur._findings.diagnostics import ConvergenceWarning
 
 # Advice that the library words for Python.
 _ADVICE = {

@@ -10,8 +10,8 @@ from bsur._cli import compact, ids
 from bsur._cli.labels import as_field, as_label
 from bsur._cli.records import LOOKAHEAD
 from bsur._cli.source import HEADER, Sheet, Source
-from bsur._labels import are_positions, require_unique
 from bsur._optional import require
+from bsur._tables.labels import are_positions, require_unique
 from bsur._wording import shown
 
 

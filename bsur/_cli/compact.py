@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bsur._tables import spans
+from bsur._arrays import spans
 
 GAP = -127  # As bed-reader marks a missing call.
 

@@ -16,7 +16,7 @@ from bsur._cli.priors import prior_names, priors
 from bsur._cli.source import Holds, Source
 from bsur._cli.status import Status, note
 from bsur._cli.writing import Content, as_text, by_cell, check_folder, write_results
-from bsur._labels import are_positions
+from bsur._tables.labels import are_positions
 
 _ATTRIBUTES = (
     "pip",

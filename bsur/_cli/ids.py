@@ -8,7 +8,7 @@ import pandas as pd
 
 from bsur._cli.numerals import is_missing, is_word, parse_number
 from bsur._cli.source import Source, in_doubt
-from bsur._labels import require_unique
+from bsur._tables.labels import require_unique
 from bsur._wording import shown, some
 
 _ID_NAME = re.compile(

@@ -13,8 +13,8 @@ from bsur._cli.missing import without_codes
 from bsur._cli.numerals import is_word
 from bsur._cli.source import Sheet, Source, naming
 from bsur._cli.text import from_rows
-from bsur._labels import require_unique
 from bsur._optional import require
+from bsur._tables.labels import require_unique
 from bsur._wording import counted, shown
 
 _FAM = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]

@@ -15,10 +15,10 @@ from bsur._cli.numerals import parse_number
 from bsur._cli.reading import BINARY_SUFFIXES, edges_of, read_edges
 from bsur._cli.source import Source, naming
 from bsur._cli.status import note
-from bsur._graphs import EDGE_COLUMNS
-from bsur._labels import require_unique
-from bsur._model import COVARIANCES
-from bsur._priors import CovariancePrior, SelectionPrior
+from bsur._model.graphs import EDGE_COLUMNS
+from bsur._model.priors import CovariancePrior, SelectionPrior
+from bsur._model.translation import COVARIANCES
+from bsur._tables.labels import require_unique
 from bsur._wording import counted, some
 
 # Each option's prior, and whether that prior needs it.

@@ -16,9 +16,9 @@ from bsur._cli.markers import has_alleles, read_map, recounted
 from bsur._cli.source import Holds, Source, format_suffix, naming
 from bsur._cli.status import Status, note
 from bsur._cli.writing import as_given, by_cell, check_file, write_file
-from bsur._data.categories import Indicators
 from bsur._data.samples import Coding
 from bsur._saving.formulas import SavedFormula
+from bsur._tables.categories import Indicators
 from bsur._wording import shown, some
 
 _NEW_SAMPLES: dict[str, Holds] = {

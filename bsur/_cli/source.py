@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from bsur._labels import require_unique
+from bsur._tables.labels import require_unique
 from bsur._wording import shown, some
 
 # Predictors are numbers that are kept in 8 bits if they can be. A matrix has ids on both axes.

@@ -10,7 +10,7 @@ from bsur._cli.labels import as_label
 from bsur._cli.numerals import Numerals, is_missing, is_quantity, is_word
 from bsur._cli.records import empty_row
 from bsur._cli.source import HEADER, Sheet, Source
-from bsur._labels import require_unique
+from bsur._tables.labels import require_unique
 from bsur._wording import shown
 
 

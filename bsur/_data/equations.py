@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bsur._data.categories import Indicators, require_present
+from bsur._arrays import Doubles, Positions
 from bsur._data.formulas import Formula, formulas_by_response
-from bsur._labels import Positions, locate, match, require_unique
-from bsur._posterior import Doubles
-from bsur._tables import Table, as_frame, require_finite
+from bsur._tables.categories import Indicators, require_present
+from bsur._tables.conversion import as_frame
+from bsur._tables.labels import locate, match, require_unique
+from bsur._tables.table import Table, require_finite
 from bsur._wording import shown
 
 

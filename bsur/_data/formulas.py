@@ -15,9 +15,9 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype
 
 from bsur._arguments import wrong_type
-from bsur._data.categories import is_categorical, require_present
-from bsur._labels import locate, require_unique
-from bsur._tables import as_table
+from bsur._tables.categories import is_categorical, require_present
+from bsur._tables.conversion import as_table
+from bsur._tables.labels import locate, require_unique
 from bsur._wording import shown
 
 _EQUATION = re.compile(r"\s*(?:`(?P<quoted>[^`]*)`|(?P<plain>[^~`]*?))\s*~(?P<terms>.*)", re.DOTALL)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bsur._data.categories import level_codes, levels_of, require_present
-from bsur._labels import Positions, are_positions, match, require_unique
-from bsur._posterior import Doubles
+from bsur._arrays import Doubles, Positions
+from bsur._tables.categories import level_codes, levels_of, require_present
+from bsur._tables.labels import are_positions, match, require_unique
 from bsur._wording import shown
 
 

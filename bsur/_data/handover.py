@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bsur._arrays import Doubles, Positions
 from bsur._data.equations import Union
 from bsur._data.samples import Coding, Samples
-from bsur._labels import Labels, Positions, are_positions
+from bsur._model.study import Study
 from bsur._native import core
-from bsur._posterior import Doubles
-from bsur._study import Study
-from bsur._tables import Table
+from bsur._tables.labels import Labels, are_positions
+from bsur._tables.table import Table
 from bsur._wording import shown
 
 _PlainTable: TypeAlias = tuple[list[NDArray[Any]], list[bytes], Positions | None]

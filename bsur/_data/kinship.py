@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from bsur._arguments import choice
+from bsur._arrays import Doubles, Positions
 from bsur._data.groups import Loading
-from bsur._labels import Positions, are_positions, match
 from bsur._memory import require_memory
-from bsur._posterior import Doubles
-from bsur._tables import Table, as_frame, as_table, require_finite
+from bsur._tables.conversion import as_frame, as_table
+from bsur._tables.labels import are_positions, match
+from bsur._tables.table import Table, require_finite
 from bsur._wording import shown
 
 _ROUNDING = 0.05  # Negative eigenvalues within this share of the mean one are taken for 0.

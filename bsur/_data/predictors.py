@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bsur._labels import Positions
-from bsur._posterior import Doubles
-from bsur._tables import Table, require_finite
+from bsur._arrays import Doubles, Positions
+from bsur._tables.table import Table, require_finite
 from bsur._wording import shown
 
 _ADVICE = ": fill it in, or set missing_predictors to 'mean' when fitting"

@@ -7,16 +7,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bsur._alignment import align_rows
 from bsur._arguments import choice, wrong_type
+from bsur._arrays import Doubles, Positions, spans
 from bsur._data import predictors
 from bsur._data.equations import Block, Equations, Source, sources_by_response
 from bsur._data.groups import Groups, Loading
 from bsur._data.kinship import Kinship
-from bsur._foreign import as_pandas
-from bsur._labels import Labels, Positions, are_positions, match
-from bsur._posterior import Doubles
-from bsur._tables import Table, as_frame, as_table, require_finite, spans
+from bsur._tables.alignment import align_rows
+from bsur._tables.conversion import as_frame, as_table
+from bsur._tables.foreign import as_pandas
+from bsur._tables.labels import Labels, are_positions, match
+from bsur._tables.table import Table, require_finite
 from bsur._wording import shown, some
 
 
@@ -29,6 +30,13 @@ class Inputs(NamedTuple):
     weights: object
     groups: object
     kinship: object
+
+
+class Condensed(NamedTuple):
+    """Responses whose rows stand for another number of samples."""
+
+    rows: pd.DataFrame
+    samples: int
 
 
 @dataclass(frozen=True)
@@ -101,7 +109,7 @@ def fitted_samples(
 def new_samples(inputs: Inputs, coding: Coding, responses_argument: str) -> Samples:
     """Columns are matched by name. Responses that `inputs.Y` lacks are missing."""
     labels = coding.labels
-    x = _as_fitted(inputs.X, labels.predictors)
+    x = as_fitted(inputs.X, labels.predictors)
     y = _some_responses(responses_argument, inputs.Y, labels.responses)
     sources = sources_by_response(inputs.covariates, labels.responses)
     tables, index, weights, frame = _aligned(inputs, [x, y], sources, [], "exact")
@@ -190,7 +198,7 @@ def _completed(x: Table, means: Doubles | None, rows: Positions, index: pd.Index
     return x
 
 
-def _as_fitted(data: object, names: pd.Index) -> Table:
+def as_fitted(data: object, names: pd.Index) -> Table:
     """The columns of X that the model has, in the model's order."""
     if data is None and len(names):
         raise ValueError(f"X is needed: the model has {len(names)} predictors")

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from bsur._arguments import choice, wrong_type
+from bsur._arrays import Doubles, spans
 from bsur._findings.included import Included
-from bsur._posterior import Doubles, Posterior
-from bsur._tables import spans
+from bsur._posterior import Posterior
 
 KINDS = ("intercept", "covariate", "predictor", "covariance", "partial_corr")
 _COLUMNS = [

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from bsur._posterior import Doubles, Posterior
-from bsur._restrictions import Restriction
+from bsur._arrays import Doubles
+from bsur._model.restrictions import Restriction
+from bsur._posterior import Posterior
 
 
 def contrast_table(

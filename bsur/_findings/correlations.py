@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from bsur._labels import Positions
-from bsur._tables import Table, spans
+from bsur._arrays import Positions, spans
+from bsur._tables.table import Table
 
 _SHARED = 4000  # The most predictors in a matrix that serves all sets.
 

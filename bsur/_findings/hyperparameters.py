@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from bsur._labels import indexed
 from bsur._posterior import Posterior, variance_name
+from bsur._tables.labels import indexed
 
 _HYPERPARAMETERS = ("slab_variance", "o_b", "tau", "eta", "o", "omega")
 

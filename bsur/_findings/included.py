@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bsur._labels import Positions
-from bsur._posterior import Doubles, Posterior
+from bsur._arrays import Doubles, Positions
+from bsur._posterior import Posterior
 
 
 class Included:

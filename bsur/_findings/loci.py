@@ -17,10 +17,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bsur._arrays import Doubles, Positions
 from bsur._findings.correlations import correlations
-from bsur._labels import Positions
-from bsur._posterior import Doubles, Posterior
-from bsur._tables import Table
+from bsur._posterior import Posterior
+from bsur._tables.table import Table
 
 LEAST_PROB = 0.5  # Of a locus that is worth keeping.
 COVERAGE = 0.95  # The usual one, which joined loci must reach.

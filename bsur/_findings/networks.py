@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from bsur._labels import indexed
-from bsur._network import REGRESSIONS, NetworkDesign
-from bsur._posterior import Doubles, Posterior
+from bsur._arrays import Doubles
+from bsur._model.network import REGRESSIONS, NetworkDesign
+from bsur._posterior import Posterior
+from bsur._tables.labels import indexed
 
 
 def network_design(posterior: Posterior) -> NetworkDesign:

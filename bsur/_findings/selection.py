@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from bsur._labels import Positions
-from bsur._posterior import Doubles, Posterior
+from bsur._arrays import Doubles, Positions
+from bsur._posterior import Posterior
 
 
 def control_fdr(prob: Doubles, fdr: float) -> tuple[Positions, Doubles]:

@@ -5,8 +5,9 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from bsur._meta import MetaDesign
-from bsur._posterior import Doubles, Posterior
+from bsur._arrays import Doubles
+from bsur._model.meta import MetaDesign
+from bsur._posterior import Posterior
 
 _TAILS = (0.025, 0.975)
 

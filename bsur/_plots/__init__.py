@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import pandas as pd
 
 from bsur._arguments import flag, probability
-from bsur._labels import Positions
+from bsur._arrays import Positions
 from bsur._plots import chains, checks, graphs, heat_maps, profiles
 from bsur._plots.figures import drawn
 from bsur._plots.genome import Genome

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from bsur._labels import Positions
+from bsur._arrays import Doubles, Positions
 from bsur._plots import style
 from bsur._plots.figures import NothingToPlot
-from bsur._posterior import Doubles, Posterior
+from bsur._posterior import Posterior
 from bsur._wording import counted
 
 if TYPE_CHECKING:

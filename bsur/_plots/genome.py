@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from bsur._arguments import wrong_type
-from bsur._labels import Positions, are_positions, match, require_unique
+from bsur._arrays import Doubles, Positions
 from bsur._plots.figures import NothingToPlot
 from bsur._plots.style import LITERAL, chosen, labels, widths
-from bsur._posterior import Doubles
+from bsur._tables.labels import are_positions, match, require_unique
 from bsur._wording import shown, some
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bsur._labels import Positions
+from bsur._arrays import Doubles, Positions
 from bsur._plots import style
 from bsur._plots.genome import Genome
-from bsur._posterior import Doubles, Posterior
+from bsur._posterior import Posterior
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bsur._arrays import Doubles
 from bsur._findings.networks import coefficient_draws
-from bsur._network import REGRESSIONS
+from bsur._model.network import REGRESSIONS
 from bsur._plots.figures import NothingToPlot
 from bsur._plots.style import BLUE, LITERAL, ORANGE
-from bsur._posterior import Doubles, Posterior
+from bsur._posterior import Posterior
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bsur._labels import Positions, locate
-from bsur._posterior import Doubles
+from bsur._arrays import Doubles, Positions
+from bsur._tables.labels import locate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,9 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from bsur._labels import Positions
-from bsur._posterior import Doubles
-from bsur._tables import spans
+from bsur._arrays import Doubles, Positions, spans
 
 _BLOCKS = 1 << 17  # Entries of Omega_MM that are taken at a time.
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from bsur._arrays import Doubles
 from bsur._data.samples import Samples
-from bsur._posterior import Doubles, Posterior
+from bsur._posterior import Posterior
 from bsur._prediction.conditioning import Gaps
 
 

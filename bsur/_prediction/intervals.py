@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from bsur._arrays import Doubles, spans
 from bsur._data.samples import Samples
-from bsur._posterior import Doubles, Posterior
+from bsur._posterior import Posterior
 from bsur._prediction.means import posterior_mean
 from bsur._prediction.predictive import Predictive
-from bsur._tables import spans
 
 _DRAWS = 500  # The noise is integrated exactly, so more would change little.
 _PRECISION = 0.003  # Of a bound, in standard deviations.

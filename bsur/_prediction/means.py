@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bsur._arrays import Doubles, Positions, spans
 from bsur._data.samples import Coding, Samples
-from bsur._labels import Positions
-from bsur._posterior import Doubles, Posterior
-from bsur._tables import spans
+from bsur._posterior import Posterior
 
 
 def posterior_mean(posterior: Posterior, samples: Samples) -> Doubles:

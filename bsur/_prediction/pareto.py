@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bsur._posterior import Doubles
+from bsur._arrays import Doubles
 
 _LEAST_TAIL = 5
 

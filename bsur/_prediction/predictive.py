@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bsur._arrays import Doubles, Positions, spans
 from bsur._data.samples import Samples
-from bsur._labels import Positions
-from bsur._posterior import Doubles, Posterior, variance_name
+from bsur._posterior import Posterior, variance_name
 from bsur._prediction.conditioning import Gaps, alike
 from bsur._prediction.means import MeanDraws
-from bsur._tables import spans
 
 _TILE = 1 << 21  # Entries.
 _ROWS = 1024

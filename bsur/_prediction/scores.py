@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bsur._arguments import wrong_type
+from bsur._arrays import Doubles, Positions
 from bsur._data.samples import Samples
-from bsur._labels import Positions
-from bsur._posterior import Doubles, Posterior
+from bsur._posterior import Posterior
 from bsur._prediction.pareto import reliable_shape, smoothed
 from bsur._prediction.predictive import Predictive
 from bsur._wording import counted, shown, some, warn

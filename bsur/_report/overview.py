@@ -3,10 +3,10 @@
 from html import escape
 from typing import TYPE_CHECKING
 
-from bsur._diagnostics import shortfall
+from bsur._findings.diagnostics import shortfall
 from bsur._posterior import Posterior
 from bsur._report import tables
-from bsur._summary import dimensions
+from bsur._report.summary import dimensions
 from bsur._wording import counted
 
 if TYPE_CHECKING:

@@ -3,18 +3,18 @@
 import numpy as np
 import pandas as pd
 
-from bsur._data.categories import Indicators
+from bsur._arrays import Doubles, Positions
 from bsur._data.equations import Block, Coder, Design, Equations
 from bsur._data.formulas import Formula
 from bsur._data.groups import Groups, Loading
 from bsur._data.kinship import Kinship
 from bsur._data.samples import Coding, Samples
-from bsur._labels import Labels, Positions
-from bsur._posterior import Doubles
 from bsur._saving.archive import Record
 from bsur._saving.formulas import SavedFormula
 from bsur._saving.predictors import AbsentTable
-from bsur._tables import Table
+from bsur._tables.categories import Indicators
+from bsur._tables.labels import Labels
+from bsur._tables.table import Table
 
 
 def describe_data(coding: Coding, samples: Samples) -> Record:

@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from bsur._arrays import Doubles
 from bsur._data.formulas import Formula
-from bsur._posterior import Doubles
 from bsur._wording import shown
 
 _FUNCTIONS = {

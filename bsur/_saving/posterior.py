@@ -4,9 +4,9 @@ import numpy as np
 
 from bsur._draws import Draws, SparseDraws
 from bsur._findings.loci import Locus
+from bsur._model.study import Study
 from bsur._posterior import Estimate, Posterior, Trace
 from bsur._saving.archive import Record
-from bsur._study import Study
 
 
 def describe_posterior(posterior: Posterior) -> Record:

@@ -5,12 +5,13 @@ from typing import NoReturn
 
 import numpy as np
 
+from bsur._arrays import Doubles, Positions
 from bsur._data.predictors import filled
-from bsur._data.samples import Coding, Samples, _as_fitted
-from bsur._labels import Positions, match
-from bsur._posterior import Doubles, Posterior
+from bsur._data.samples import Coding, Samples, as_fitted
+from bsur._posterior import Posterior
 from bsur._prediction.means import posterior_mean
-from bsur._tables import Table
+from bsur._tables.labels import match
+from bsur._tables.table import Table
 
 
 class AbsentTable(Table):
@@ -31,7 +32,7 @@ def with_predictors(
 ) -> tuple[Coding, Samples]:
     if posterior.study.from_summary:
         raise ValueError("X cannot be given to a fit that was made from summary statistics")
-    x, index = _as_fitted(X, coding.labels.predictors), samples.index
+    x, index = as_fitted(X, coding.labels.predictors), samples.index
     if x.ids is None or not x.ids.equals(index):
         rows = match(x.size if x.ids is None else x.ids, index.to_flat_index(), "X", "sample")
         x = x.subset(rows)

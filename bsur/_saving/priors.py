@@ -1,8 +1,8 @@
 """The parts of the format that describe restrictions, meta-covariates and networks."""
 
-from bsur._meta import MetaDesign
-from bsur._network import NetworkDesign
-from bsur._restrictions import Coefficient, Restriction
+from bsur._model.meta import MetaDesign
+from bsur._model.network import NetworkDesign
+from bsur._model.restrictions import Coefficient, Restriction
 from bsur._saving.archive import Record
 
 

@@ -7,12 +7,13 @@ new form on loading, and add a fixture beside the others in tests/data.
 
 from typing import NamedTuple
 
+from bsur._arrays import Doubles
 from bsur._atomic import PathLike
 from bsur._data.handover import term_places
 from bsur._data.samples import Coding, Samples
 from bsur._findings.loci import Locus
-from bsur._labels import Labels
-from bsur._posterior import Doubles, Posterior
+from bsur._model.study import Study
+from bsur._posterior import Posterior
 from bsur._saving import archive, priors
 from bsur._saving.archive import Record
 from bsur._saving.data import describe_data, restore_data
@@ -23,7 +24,7 @@ from bsur._saving.posterior import (
     restore_posterior,
 )
 from bsur._saving.predictors import with_predictors
-from bsur._study import Study
+from bsur._tables.labels import Labels
 
 
 class State(NamedTuple):

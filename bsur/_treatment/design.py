@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from bsur._alignment import align_rows
 from bsur._arguments import wrong_type
-from bsur._data.categories import Indicators, require_present
-from bsur._labels import Positions, are_positions, require_unique
-from bsur._posterior import Doubles
-from bsur._tables import Table, as_frame, as_table, require_finite
+from bsur._arrays import Doubles, Positions
+from bsur._tables.alignment import align_rows
+from bsur._tables.categories import Indicators, require_present
+from bsur._tables.conversion import as_frame, as_table
+from bsur._tables.labels import are_positions, require_unique
+from bsur._tables.table import Table, require_finite
 from bsur._wording import shown, some
 
 _ROUNDING = 1e-13  # A column whose spread is below this share of its size is constant.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bsur._arguments import probability
-from bsur._posterior import Doubles
+from bsur._arrays import Doubles
 from bsur._treatment.design import Design
 from bsur._treatment.plot import plot_prior
 from bsur._treatment.prior import ConfounderPrior

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from bsur._arguments import choice, integer, number
-from bsur._diagnostics import ConvergenceWarning
-from bsur._running import RunOptions
-from bsur._tables import TableLike
+from bsur._findings.diagnostics import ConvergenceWarning
+from bsur._running.run import RunOptions
+from bsur._tables.conversion import TableLike
 from bsur._treatment.design import beyond_covariates, read_design
 from bsur._treatment.effects import TreatmentEffects
 from bsur._treatment.identification import (

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from bsur._labels import Positions
-from bsur._posterior import Doubles
+from bsur._arrays import Doubles, Positions
 from bsur._treatment.design import Design
 from bsur._wording import shown, some, warn
 

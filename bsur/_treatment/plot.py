@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from bsur._arrays import Doubles
 from bsur._plots.figures import drawn
 from bsur._plots.style import BLUE, LITERAL, ORANGE
-from bsur._posterior import Doubles
 from bsur._treatment.prior import ConfounderPrior
 
 if TYPE_CHECKING:

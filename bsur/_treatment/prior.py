@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from bsur._arguments import pair
+from bsur._arrays import Doubles
 from bsur._native import core
-from bsur._posterior import Doubles
 from bsur._treatment.design import Design
 from bsur._treatment.identification import require_not_explained
 from bsur._treatment.sampling import Effort, sample_treatment

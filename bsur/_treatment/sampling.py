@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from bsur._arrays import Doubles
 from bsur._data.handover import native_names
 from bsur._native import core
-from bsur._posterior import Doubles
-from bsur._running import RunOptions, run
+from bsur._running.run import RunOptions, run
 from bsur._treatment.design import Design
 
 # The inverse gamma prior on the variance of a control's standardised effect. Whatever a slab

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bsur._alignment import align_rows
 from bsur._arguments import wrong_type
-from bsur._foreign import as_pandas
-from bsur._labels import Positions, require_unique
+from bsur._arrays import Doubles, Positions, spans
 from bsur._memory import require_memory
 from bsur._optional import require
-from bsur._posterior import Doubles
-from bsur._tables import Table, as_table, require_finite, spans
+from bsur._tables.alignment import align_rows
+from bsur._tables.conversion import as_table
+from bsur._tables.foreign import as_pandas
+from bsur._tables.labels import require_unique
+from bsur._tables.table import Table, require_finite
 from bsur._wording import counted
 
 _ENTRIES = 1 << 21  # Of the rows that a task holds as doubles.

@@ -1,25 +1,18 @@
 """Builds a few rows that have given means and cross-products, so that they can stand for data."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
-from bsur._labels import are_positions, match
-from bsur._posterior import Doubles
-from bsur._tables import as_table, require_finite, spans
+from bsur._arrays import Doubles, spans
+from bsur._data.samples import Condensed
+from bsur._tables.conversion import as_table
+from bsur._tables.labels import are_positions, match
+from bsur._tables.table import require_finite
 from bsur._wording import shown
 
 # On the scale of correlations. Rounded statistics need the coarser cut between signal and noise.
 _PIVOT_LIMITS = (1e-11, 1e-6)
 _ROUNDING = 1e-4
-
-
-class Condensed(NamedTuple):
-    """Responses whose rows stand for another number of samples."""
-
-    rows: pd.DataFrame
-    samples: int
 
 
 def pseudo_rows(

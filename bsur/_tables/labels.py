@@ -2,16 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from bsur._arguments import is_integer
+from bsur._arrays import Positions
 from bsur._wording import counted, shown, some
-
-Positions: TypeAlias = NDArray[np.intp]
 
 
 @dataclass(frozen=True)

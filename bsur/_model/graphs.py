@@ -8,9 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bsur._arguments import number, wrong_type
-from bsur._foreign import as_pandas
-from bsur._labels import Labels, Positions, locate, match
-from bsur._tables import as_table
+from bsur._arrays import Positions
+from bsur._tables.conversion import as_table
+from bsur._tables.foreign import as_pandas
+from bsur._tables.labels import Labels, locate, match
 from bsur._wording import shown, some
 
 EDGE_COLUMNS = ("predictor1", "response1", "predictor2", "response2")

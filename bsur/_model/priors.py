@@ -1,12 +1,15 @@
 """The priors, as plain descriptions. None asks for the default; docs/model.md defines them all."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from bsur._meta import MetaCovariates
-from bsur._network import Network
-from bsur._tables import TableLike
+from numpy.typing import ArrayLike
+
+from bsur._tables.conversion import TableLike
+
+if TYPE_CHECKING:
+    from bsur._results import Fit
 
 Pair: TypeAlias = tuple[float, float]
 
@@ -61,6 +64,30 @@ class MRF:
 
 
 @dataclass(frozen=True, eq=False)
+class MetaCovariates:
+    """Prior log odds of inclusion that are linear in external data, with learned coefficients.
+
+    `values` has a row per predictor, and its categorical columns are blocks. It may also be a dict
+    of predictors by responses tables, for values per cell, or an earlier fit.
+
+    The coefficients theta are estimated by `method` "em" or "ep", sampled by "bayes", or fixed by
+    `theta`. `theta_sd` makes each of them N(0, theta_sd²) in the units of `values`.
+    `response_intercepts` gives each response its own intercept. `hotspots` multiplies each
+    predictor's probabilities by a propensity with the prior Gamma(*pi). The default method is
+    "em", except that `hotspots` needs "bayes".
+    """
+
+    values: "TableLike | Mapping[Any, TableLike] | Fit"
+    method: Literal["em", "ep", "bayes"] | None = None
+    theta_sd: float | None = None
+    _: KW_ONLY
+    theta: ArrayLike | None = None
+    response_intercepts: bool = False
+    hotspots: bool = False
+    pi: Pair | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Sparse:
     """A residual covariance with a decomposable graph, which is learned unless `graph` fixes it.
 
@@ -92,6 +119,23 @@ class Diagonal:
 
     nu: float | None = None
     tau: Pair | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A residual covariance with any graph, which external networks may guide.
+
+    `networks` maps names to symmetric tables, arrays, sparse matrices or networkx graphs over the
+    responses. Three regressions on the standardised networks give each pair the log odds of an edge
+    (`probability`), and the `mean` and log standard deviation (`scale`) of that edge's partial
+    correlation. Each is learned, unless its coefficients are given: the intercept, then one per
+    network. docs/networks.md defines the prior.
+    """
+
+    networks: Mapping[str, Any] | None = None
+    probability: Sequence[float] | None = None
+    mean: Sequence[float] | None = None
+    scale: Sequence[float] | None = None
 
 
 SelectionPrior: TypeAlias = Hotspot | BetaBernoulli | Bernoulli | MRF | MetaCovariates

@@ -1,53 +1,27 @@
-"""The meta-covariate prior: its description, and its values matched to a fit's cells."""
+"""Matches the values of the meta-covariate prior to a fit's cells."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from dataclasses import dataclass
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from bsur._arguments import choice, flag, number, optional, pair, wrong_type
-from bsur._data.categories import Indicators
-from bsur._foreign import as_pandas
-from bsur._labels import Labels, are_positions, indexed, match, require_unique
+from bsur._model.priors import MetaCovariates
 from bsur._native import core
-from bsur._tables import TableLike, as_frame, as_table
+from bsur._tables.categories import Indicators
+from bsur._tables.conversion import as_frame, as_table
+from bsur._tables.foreign import as_pandas
+from bsur._tables.labels import Labels, are_positions, indexed, match, require_unique
 from bsur._wording import shown
-
-if TYPE_CHECKING:
-    from bsur._results import Fit
 
 # By name, a row per predictor with one column or a column per response.
 Columns: TypeAlias = list[tuple[Hashable, NDArray[np.float64]]]
 
 _VALUES = "MetaCovariates values"
 _LARGEST = 1e100
-
-
-@dataclass(frozen=True, eq=False)
-class MetaCovariates:
-    """Prior log odds of inclusion that are linear in external data, with learned coefficients.
-
-    `values` has a row per predictor, and its categorical columns are blocks. It may also be a dict
-    of predictors by responses tables, for values per cell, or an earlier fit.
-
-    The coefficients theta are estimated by `method` "em" or "ep", sampled by "bayes", or fixed by
-    `theta`. `theta_sd` makes each of them N(0, theta_sd²) in the units of `values`.
-    `response_intercepts` gives each response its own intercept. `hotspots` multiplies each
-    predictor's probabilities by a propensity with the prior Gamma(*pi). The default method is
-    "em", except that `hotspots` needs "bayes".
-    """
-
-    values: "TableLike | Mapping[Any, TableLike] | Fit"
-    method: Literal["em", "ep", "bayes"] | None = None
-    theta_sd: float | None = None
-    _: KW_ONLY
-    theta: ArrayLike | None = None
-    response_intercepts: bool = False
-    hotspots: bool = False
-    pi: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from typing import NamedTuple, NoReturn
 import pandas as pd
 
 from bsur._arguments import wrong_type
-from bsur._labels import Labels
+from bsur._tables.labels import Labels
 from bsur._wording import shown
 
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")

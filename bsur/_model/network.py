@@ -1,6 +1,6 @@
-"""The network prior: its description, and its networks laid out in the order of the responses."""
+"""Lays out the networks of the network prior in the order of the responses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,31 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bsur._arguments import number, wrong_type
-from bsur._foreign import as_pandas
-from bsur._graphs import is_networkx
-from bsur._labels import are_positions, match
+from bsur._model.graphs import is_networkx
+from bsur._model.priors import Network
 from bsur._native import core
-from bsur._tables import as_table
+from bsur._tables.conversion import as_table
+from bsur._tables.foreign import as_pandas
+from bsur._tables.labels import are_positions, match
 from bsur._wording import shown, some
 
 REGRESSIONS = ("probability", "mean", "scale")
-
-
-@dataclass(frozen=True, eq=False)
-class Network:
-    """A residual covariance with any graph, which external networks may guide.
-
-    `networks` maps names to symmetric tables, arrays, sparse matrices or networkx graphs over the
-    responses. Three regressions on the standardised networks give each pair the log odds of an edge
-    (`probability`), and the `mean` and log standard deviation (`scale`) of that edge's partial
-    correlation. Each is learned, unless its coefficients are given: the intercept, then one per
-    network. docs/networks.md defines the prior.
-    """
-
-    networks: Mapping[str, Any] | None = None
-    probability: Sequence[float] | None = None
-    mean: Sequence[float] | None = None
-    scale: Sequence[float] | None = None
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bsur._labels import Labels, Positions
-from bsur._meta import MetaDesign
-from bsur._network import NetworkDesign
-from bsur._restrictions import Restriction
+from bsur._arrays import Positions
+from bsur._model.meta import MetaDesign
+from bsur._model.network import NetworkDesign
+from bsur._model.restrictions import Restriction
+from bsur._tables.labels import Labels
 from bsur._wording import shown
 
 

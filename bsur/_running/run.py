@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from bsur._arguments import flag, integer, number, optional
-from bsur._checkpoint import Checkpoint
 from bsur._native import core
-from bsur._progress import ProgressBar, is_interactive
+from bsur._running.checkpoint import Checkpoint
+from bsur._running.progress import ProgressBar, is_interactive
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from bsur._arguments import choice
-from bsur._labels import require_unique
-from bsur._tables import Table
+from bsur._tables.labels import require_unique
+from bsur._tables.table import Table
 from bsur._wording import some, warn
 
 

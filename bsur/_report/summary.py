@@ -4,9 +4,9 @@ import textwrap
 
 import pandas as pd
 
-from bsur._diagnostics import shortfall
 from bsur._findings import graph, selection
 from bsur._findings.coefficients import coef_table
+from bsur._findings.diagnostics import shortfall
 from bsur._posterior import Posterior
 from bsur._wording import counted
 

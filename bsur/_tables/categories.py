@@ -7,8 +7,9 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from bsur._labels import Positions, indexed, require_unique
-from bsur._tables import as_table, is_numeral
+from bsur._arrays import Positions
+from bsur._tables.conversion import as_table, is_numeral
+from bsur._tables.labels import indexed, require_unique
 from bsur._wording import shown, some
 
 

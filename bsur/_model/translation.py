@@ -7,14 +7,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bsur._arguments import choice, flag, number, optional, pair, wrong_type
-from bsur._foreign import as_pandas
-from bsur._graphs import cell_edges, response_edges
-from bsur._labels import Labels, match
-from bsur._meta import MetaDesign
+from bsur._model.graphs import cell_edges, response_edges
+from bsur._model.meta import MetaDesign
+from bsur._model.network import NetworkDesign
+from bsur._model.priors import MRF, Bernoulli, BetaBernoulli, Dense, Diagonal, Hotspot, Sparse
 from bsur._native import core
-from bsur._network import NetworkDesign
-from bsur._priors import MRF, Bernoulli, BetaBernoulli, Dense, Diagonal, Hotspot, Sparse
-from bsur._tables import as_table
+from bsur._tables.conversion import as_table
+from bsur._tables.foreign import as_pandas
+from bsur._tables.labels import Labels, match
 
 COVARIANCES = {"sparse": Sparse(), "dense": Dense(), "diagonal": Diagonal()}
 

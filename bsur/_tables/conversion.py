@@ -1,18 +1,18 @@
-"""Turns arrays and data frames into labelled views that the core reads in place."""
+"""Turns arrays and data frames into tables, copying only what the core cannot read."""
 
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Mapping
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from bsur._arguments import wrong_type
-from bsur._foreign import as_pandas, dense, is_sparse
-from bsur._labels import Positions, are_positions, require_unique
+from bsur._tables.foreign import as_pandas, dense, is_sparse
+from bsur._tables.labels import require_unique
+from bsur._tables.table import Table
 from bsur._wording import shown
 
 
@@ -28,67 +28,6 @@ Covariates: TypeAlias = TableLike | Mapping[Any, TableLike | None]
 
 # The types that the core reads, narrowest first.
 _READABLE = [np.dtype(code) for code in ("?", "i1", "u1", "i2", "f4", "i4", "i8", "f8")]
-_BLOCK_ENTRIES = 1 << 22
-
-
-@dataclass(frozen=True)
-class Table:
-    """Matrices side by side, a sample per row."""
-
-    argument: str  # What messages call it.
-    parts: list[NDArray[Any]] = field(default_factory=list)
-    columns: pd.Index = field(default_factory=lambda: pd.RangeIndex(0))
-    index: pd.Index | None = None  # Of a pandas object.
-    length: int | None = None  # None for a table that was not given.
-    rows: Positions | None = None  # The rows to use, in order; None for all.
-
-    @property
-    def ids(self) -> pd.Index | None:
-        """The sample ids: an index other than 0, 1, 2, ..."""
-        return None if self.index is None or are_positions(self.index) else self.index
-
-    @property
-    def size(self) -> int:
-        """The number of rows in use."""
-        return (self.length or 0) if self.rows is None else len(self.rows)
-
-    def subset(self, rows: Positions) -> Self:
-        """The same views, with only these of the rows in use."""
-        if self.length is None or np.array_equal(rows, np.arange(self.size)):
-            return self
-        return replace(self, rows=rows if self.rows is None else self.rows[rows])
-
-    def take(self, rows: Positions, columns: Positions | None = None) -> NDArray[np.float64]:
-        """A copy as doubles of some of the rows in use, and of all or some sorted columns."""
-        columns = np.arange(len(self.columns)) if columns is None else columns
-        rows = rows if self.rows is None else self.rows[rows]
-        starts = np.cumsum([0, *(part.shape[1] for part in self.parts)])
-        cuts = np.searchsorted(columns, starts)
-        result = np.empty((len(rows), len(columns)), order="F")
-        for i in np.flatnonzero(np.diff(cuts)):
-            place = slice(cuts[i], cuts[i + 1])
-            part, chosen = self.parts[i], columns[place] - starts[i]
-            by_column = abs(part.strides[0]) < abs(part.strides[1])
-            result[:, place] = (
-                part.T[chosen[:, None], rows].T if by_column else part[rows[:, None], chosen]
-            )
-        return result
-
-    def blocks(self) -> Iterator[tuple[slice, NDArray[np.float64]]]:
-        """The rows in use as doubles, a bounded number of columns at a time."""
-        width = max(1, _BLOCK_ENTRIES // max(1, self.length or 0))
-        pieces = (p[:, j : j + width] for p in self.parts for j in range(0, p.shape[1], width))
-        held, start, stop = [], 0, 0
-        for piece in pieces:
-            held.append(piece if self.rows is None else piece[self.rows])
-            stop += piece.shape[1]
-            if stop - start >= width or stop == len(self.columns):
-                yield slice(start, stop), np.concatenate(held, axis=1, dtype=np.float64)
-                held, start = [], stop
-
-    def to_numpy(self) -> NDArray[np.float64]:
-        """A copy as doubles, for small tables."""
-        return np.hstack([np.empty((self.length or 0, 0)), *self.parts], dtype=np.float64)
 
 
 def as_table(argument: str, data: object, memory_limit: float | None = None) -> Table:
@@ -120,24 +59,6 @@ def as_frame(argument: str, data: object) -> tuple[pd.DataFrame, Table]:
         return frame, Table(argument, length=len(frame))
     frame = data.set_axis(data.columns.to_flat_index(), axis=1)
     return frame, Table(argument, index=frame.index, length=len(frame))
-
-
-def spans(count: int, entries_each: int, entries: int | None = None) -> Iterator[slice]:
-    """Consecutive slices of `count` items, each with a bounded number of entries in all."""
-    step = max(1, (entries or _BLOCK_ENTRIES) // max(1, entries_each))
-    return (slice(start, min(start + step, count)) for start in range(0, count, step))
-
-
-def require_finite(
-    argument: str, values: NDArray[np.float64], columns: pd.Index, rows: pd.Index, advice: str = ""
-) -> None:
-    if not np.isfinite(values).all():
-        row, column = np.argwhere(~np.isfinite(values))[0]
-        kind = "a missing value" if np.isnan(values[row, column]) else "an infinite value"
-        raise ValueError(
-            f"column {shown(columns[column])} of {argument} has {kind} in row {shown(rows[row])}"
-            + (advice if np.isnan(values[row, column]) else "")
-        )
 
 
 def _as_matrix(argument: str, data: object, memory_limit: float | None = None) -> NDArray[Any]:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from bsur._arguments import integer
-from bsur._labels import indexed
-from bsur._posterior import Doubles, Estimate, Posterior
+from bsur._arrays import Doubles
+from bsur._posterior import Estimate, Posterior
+from bsur._tables.labels import indexed
 from bsur._wording import counted, warn
 
 _COLUMNS = ["mean", "mcse", "rhat", "ess"]

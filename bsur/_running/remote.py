@@ -6,8 +6,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from threading import Timer
 
 from bsur._data.handover import Handover
-from bsur._executors import as_executor, is_lost, share, with_successors
 from bsur._native import core
+from bsur._running.executors import as_executor, is_lost, share, with_successors
 
 _KEPT_FOR = 60  # Seconds for which a process keeps the prepared data of a fit without a task.
 _idle: "dict[str, list[core.ChainWorker]]" = {}  # By fit.

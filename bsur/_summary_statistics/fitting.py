@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from bsur._arguments import flag, integer, wrong_type
-from bsur._data.pseudo_rows import pseudo_rows
 from bsur._fitting import fit
-from bsur._labels import locate
 from bsur._results import Fit
-from bsur._tables import TableLike
+from bsur._summary_statistics.pseudo_rows import pseudo_rows
+from bsur._tables.conversion import TableLike
+from bsur._tables.labels import locate
 
 _NEED_ROWS = ("formula", "weights", "groups", "kinship", "missing_predictors", "align")
 

@@ -1,0 +1,1 @@
+"""What is fitted: priors and restrictions as users give them, and as the core takes them."""

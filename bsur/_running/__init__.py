@@ -1,0 +1,1 @@
+"""Runs the core's sampler: progress, checkpoints, and chains on other processes."""

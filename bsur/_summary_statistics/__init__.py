@@ -1,0 +1,1 @@
+"""Fits from cross-products in place of samples."""

@@ -1,0 +1,1 @@
+"""Users' arrays and frames as labelled views, matched by name. Nothing here knows of a fit."""
