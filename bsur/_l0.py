@@ -143,7 +143,8 @@ def _block_codes(blocks: Any, predictors: pd.Index) -> tuple[Positions, pd.Index
     if not pd.api.types.is_list_like(blocks, allow_sets=False) or getattr(blocks, "ndim", 1) != 1:
         raise wrong_type("blocks", "one label per predictor", blocks)
     given = pd.Series(blocks)
-    given = given.iloc[match(given.index, predictors, "blocks", "predictor")]
+    axis = given.index if isinstance(blocks, pd.Series) else len(given)
+    given = given.iloc[match(axis, predictors, "blocks", "predictor")]
     if given.hasnans:
         unlabelled = predictors[given.isna().to_numpy()].tolist()
         raise ValueError(f"blocks has no label for the predictor {some(unlabelled)}")

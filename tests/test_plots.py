@@ -17,7 +17,7 @@ from matplotlib.colors import to_hex
 from matplotlib.text import Text
 from plot_cases import AWKWARD, MARKERS, case
 from scipy import stats
-from wrapper_cases import short_fit
+from wrapper_cases import short_fit, study
 
 from bsur._plots.genome import natural_order
 from bsur._plots.heat_maps import pooled
@@ -197,6 +197,13 @@ def test_a_crowded_graph_keeps_its_strongest_edges_and_says_so():
     assert set(joined(figure.axes[0])) == {frozenset(map(str, pair)) for pair in strongest}
     assert "780 residual edges" in figure.texts[0].get_text()
     assert "strongest 600" in figure.texts[0].get_text()
+
+
+def test_rows_of_weight_0_stay_out_of_the_checks():
+    X, Y, _ = study()
+    Y.iloc[0] = 1000
+    fit = short_fit(X, Y, weights=np.r_[0, np.ones(59)])
+    assert fit.plot.predictive(responses="bmi").axes[0].get_xlim()[1] < 100
 
 
 def test_traces_and_agreement_show_each_chain(fit):

@@ -24,8 +24,7 @@ class Source(NamedTuple):
     outline: Table
 
     def aligned(self, tables: dict[str, Table], index: pd.Index) -> pd.DataFrame:
-        rows = tables[self.outline.argument].rows
-        return (self.frame if rows is None else self.frame.iloc[rows]).set_axis(index)
+        return tables[self.outline.argument].arranged(self.frame, index)
 
 
 def sources_by_response(covariates: object, responses: pd.Index) -> list[Source | None]:
@@ -146,7 +145,7 @@ class Equations:
                     name = shown(self.responses[members[0]])
                     raise ValueError(f"covariates is needed for the equation of {name}")
                 argument, frame = _frame_of(source, tables, index)
-                offered = frame.columns if len(wanted) else 0
+                offered = source.outline.column_axis if source and len(wanted) else 0
                 frame = frame.iloc[:, match(offered, wanted, argument, "covariate")]
                 frame = frame.set_axis(wanted, axis=1)
                 values = _code(design.coder, argument, frame).to_numpy()

@@ -9,6 +9,7 @@ import pandas as pd
 from bsur._arrays import Doubles, Positions
 from bsur._tables.categories import level_codes, levels_of, require_present
 from bsur._tables.labels import are_positions, match, require_unique
+from bsur._tables.table import Table
 from bsur._wording import shown
 
 
@@ -58,13 +59,15 @@ class Groups:
             return [str(name) for name in self.columns]
         return ["group"] if len(self.columns) == 1 else [f"group{j}" for j in self.columns]
 
-    def loadings(self, frame: pd.DataFrame | None, count: int) -> list[Loading]:
+    def loadings(
+        self, frame: pd.DataFrame | None, outline: Table | None, count: int
+    ) -> list[Loading]:
         """A row with an unknown level, or with none, has an effect of its own."""
-        if frame is None:
+        if frame is None or outline is None:
             return [Loading(None, None, np.ones(count)) for _ in self.levels]
         if not self.levels and frame.shape[1]:
             raise ValueError("groups was given, but the fit has none")
-        columns = match(frame.columns, self.columns, "groups", "factor")
+        columns = match(outline.column_axis, self.columns, "groups", "factor")
         codes = [
             level_codes(frame.iloc[:, j], levels)
             for j, levels in zip(columns, self.levels, strict=True)

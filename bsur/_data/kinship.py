@@ -15,7 +15,7 @@ from bsur._arrays import Doubles, Positions
 from bsur._data.groups import Loading
 from bsur._memory import require_memory
 from bsur._tables.conversion import as_frame, as_table
-from bsur._tables.labels import are_positions, match
+from bsur._tables.labels import are_positions, has_only_header, match
 from bsur._tables.table import Table, require_finite
 from bsur._wording import shown
 
@@ -97,8 +97,8 @@ class Kinship:
                 )
             rows, columns, own = new, self.used, fitted + new
         else:
-            rows, own = (match(axis, index, "kinship", "sample") for axis in frame.axes)
-            columns = match(frame.columns, self.index[self.used], "kinship", "sample")
+            rows = match(frame.index, index, "kinship", "sample")
+            own, columns = _in_header(frame, index), _in_header(frame, self.index[self.used])
         values = as_table("kinship", frame).to_numpy()
         cross, diagonal = values[np.ix_(rows, columns)], values[rows, own]
         require_finite("kinship", cross, self.index[self.used], index)
@@ -132,13 +132,26 @@ def _given_kinship(kinship: object, index: pd.Index, used: Positions) -> tuple[D
     frame, _ = as_frame("kinship", kinship)
     if frame.shape[0] != frame.shape[1]:
         raise ValueError(f"kinship must be square, not of the shape {frame.shape}")
-    if not are_positions(frame.index) and not are_positions(frame.columns):
-        # Files keep numeric ids as numbers in the index, but as text in the header.
-        columns = match(frame.columns.map(str), frame.index.map(str), "kinship's header", "sample")
-        frame = frame.iloc[:, columns]
+    ids = index.to_flat_index()
+    if not are_positions(frame.index):
+        rows = match(frame.index, ids, "kinship", "sample")
+        if not are_positions(frame.columns):
+            frame = frame.iloc[:, _in_header(frame, frame.index)]
+    elif has_only_header(frame) and _shares_ids(frame.columns, ids):
+        rows = _in_header(frame, ids)
+    else:
+        rows = match(len(frame), ids, "kinship", "sample")
     values = as_table("kinship", frame).to_numpy()
-    rows = match(frame.index, index.to_flat_index(), "kinship", "sample")
     return values[np.ix_(rows, rows[used])], values[rows, rows]
+
+
+def _in_header(frame: pd.DataFrame, ids: pd.Index) -> Positions:
+    """Files keep numeric ids as numbers in the index, but as text in the header."""
+    return match(frame.columns.map(str), ids.map(str), "kinship's header", "sample")
+
+
+def _shares_ids(header: pd.Index, ids: pd.Index) -> bool:
+    return not are_positions(ids) and bool(ids.map(str).isin(header.map(str)).any())
 
 
 def _factor(matrix: Doubles, weights: Doubles, index: pd.Index) -> Doubles:

@@ -93,7 +93,7 @@ def fitted_samples(
         x = _completed(x, means, used, index)
     equations, blocks = Equations.learn(sources, formula, y.columns, tables, index, used)
     groups = Groups.learn(pd.DataFrame() if frame is None else frame.iloc[used])
-    loadings, kinship = groups.loadings(frame, len(index)), None
+    loadings, kinship = groups.loadings(frame, tables.get("groups"), len(index)), None
     if inputs.kinship is not None:
         if "kinship" in groups.names:
             raise ValueError("a column of groups is named 'kinship', as that effect is: rename it")
@@ -119,7 +119,7 @@ def new_samples(inputs: Inputs, coding: Coding, responses_argument: str) -> Samp
     x = _completed(tables["X"], coding.predictor_means, rows, index)
     y = tables[responses_argument]
     _observed_rows(y, rows, index)
-    loadings = coding.groups.loadings(frame, len(index))
+    loadings = coding.groups.loadings(frame, tables.get("groups"), len(index))
     if coding.kinship is not None:
         loadings.append(coding.kinship.loading(inputs.kinship, x, index))
     elif inputs.kinship is not None:

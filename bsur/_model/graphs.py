@@ -11,7 +11,7 @@ from bsur._arguments import number, wrong_type
 from bsur._arrays import Positions
 from bsur._tables.conversion import as_table
 from bsur._tables.foreign import as_pandas
-from bsur._tables.labels import Labels, locate, match
+from bsur._tables.labels import Labels, locate, match_square
 from bsur._wording import shown, some
 
 EDGE_COLUMNS = ("predictor1", "response1", "predictor2", "response2")
@@ -58,9 +58,9 @@ def response_edges(source: Any, responses: pd.Index) -> list[tuple[int, int]]:
     argument = "Sparse graph"
     source = as_pandas(argument, source)
     if isinstance(source, pd.DataFrame):
-        rows = match(source.index, responses, argument, "response")
-        columns = match(source.columns, responses, argument, "response")
-        source = as_table(argument, source.iloc[rows, columns]).to_numpy()
+        source = as_table(
+            argument, match_square(source, responses, argument, "response")
+        ).to_numpy()
     if _is_matrix(source):
         edges = _matrix_edges(argument, source, len(responses))
         if (odd := edges.weight[edges.weight != 1]).size:

@@ -15,6 +15,7 @@ from bsur._tables.categories import Indicators
 from bsur._tables.conversion import as_frame, as_table
 from bsur._tables.foreign import as_pandas
 from bsur._tables.labels import Labels, are_positions, indexed, match, require_unique
+from bsur._tables.table import Table
 from bsur._wording import shown
 
 # By name, a row per predictor with one column or a column per response.
@@ -94,14 +95,17 @@ def _columns(values: object, labels: Labels) -> Columns:
     if not isinstance(values, Mapping):
         if values is None:
             raise wrong_type(_VALUES, "a table, a dict of tables or a fit", values)
-        return _coded(_VALUES, _by_predictor(_VALUES, values, labels), labels)
+        return _coded(_VALUES, _by_predictor(*as_frame(_VALUES, values), labels), labels)
     columns = []
     for name, table in values.items():
         argument = f"{_VALUES}[{shown(name)}]"
         table = as_pandas(argument, table)
-        frame = _by_predictor(argument, table, labels)
+        frame, outline = as_frame(argument, table)
+        frame = _by_predictor(frame, outline, labels)
         if frame.shape[1] > 1 or isinstance(table, pd.DataFrame):
-            frame = frame.iloc[:, match(frame.columns, labels.responses, argument, "response")]
+            frame = frame.iloc[
+                :, match(outline.column_axis, labels.responses, argument, "response")
+            ]
         columns += _coded(argument, _stacked(frame).to_frame(name), labels)
     return columns
 
@@ -110,10 +114,8 @@ def _names_the_responses(columns: pd.Index, responses: pd.Index) -> bool:
     return len(columns) > 1 and not are_positions(columns) and set(columns) == set(responses)
 
 
-def _by_predictor(argument: str, table: object, labels: Labels) -> pd.DataFrame:
-    frame, outline = as_frame(argument, table)
-    index = len(frame) if outline.index is None else outline.index
-    return frame.iloc[match(index, labels.predictors, argument, "predictor")]
+def _by_predictor(frame: pd.DataFrame, outline: Table, labels: Labels) -> pd.DataFrame:
+    return frame.iloc[match(outline.row_axis, labels.predictors, outline.argument, "predictor")]
 
 
 def _stacked(frame: pd.DataFrame) -> pd.Series:
@@ -153,7 +155,4 @@ def _fixed_theta(theta: object, terms: pd.Index) -> NDArray[np.float64]:
     table = as_table(argument, theta)
     if len(table.columns) != 1:
         raise ValueError(f"{argument} must be one column of numbers, as fit.theta['estimate'] is")
-    values = table.to_numpy()[:, 0]
-    return values[
-        match(len(values) if table.index is None else table.index, terms, argument, "term")
-    ]
+    return table.to_numpy()[match(table.row_axis, terms, argument, "term"), 0]

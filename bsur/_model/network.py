@@ -14,7 +14,7 @@ from bsur._model.priors import Network
 from bsur._native import core
 from bsur._tables.conversion import as_table
 from bsur._tables.foreign import as_pandas
-from bsur._tables.labels import are_positions, match
+from bsur._tables.labels import match, match_square
 from bsur._wording import shown, some
 
 REGRESSIONS = ("probability", "mean", "scale")
@@ -52,12 +52,7 @@ def _matrix(argument: str, source: Any, responses: pd.Index) -> NDArray[np.float
         return _graph_matrix(argument, source, responses)
     source = as_pandas(argument, source)
     if isinstance(source, pd.DataFrame):
-        # Rows without names, as from a CSV file with only a header, are in the columns' order.
-        unnamed = are_positions(source.index) and len(source.index) == len(source.columns)
-        columns = match(source.columns, responses, argument, "response")
-        follow = unnamed and source.columns.dtype.kind not in "iu"
-        rows = columns if follow else match(source.index, responses, argument, "response")
-        source = source.iloc[rows, columns]
+        source = match_square(source, responses, argument, "response")
     values = as_table(argument, source).to_numpy()
     if values.shape != (shape := (len(responses), len(responses))):
         raise ValueError(

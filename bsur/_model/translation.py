@@ -59,12 +59,10 @@ def _probabilities(prob: object, labels: Labels) -> NDArray[np.float64]:
         return np.array([number(argument, prob)])
     prob = as_pandas(argument, prob)
     table = as_table(argument, prob)
-    values = table.to_numpy()
-    index = len(values) if table.index is None else table.index
-    values = values[match(index, labels.predictors, argument, "predictor")]
+    values = table.to_numpy()[match(table.row_axis, labels.predictors, argument, "predictor")]
     if len(table.columns) == 1 and not isinstance(prob, pd.DataFrame):
         return values
-    return values[:, match(table.columns, labels.responses, argument, "response")]
+    return values[:, match(table.column_axis, labels.responses, argument, "response")]
 
 
 def _covariance(prior: object, responses: pd.Index) -> "core.Covariance":

@@ -38,9 +38,8 @@ class Observed:
         if fit._posterior.study.from_summary:
             raise NothingToPlot("the fit does not hold its samples' responses")
         fitted, residuals = fit.fitted.to_numpy(), fit.residuals.to_numpy()
-        weights = fit._samples.weights
-        used = (weights > 0) & ~np.isnan(residuals).all(axis=1)
-        return cls(fitted[used], residuals[used], weights[used] ** -0.5)
+        used = fit._samples.used
+        return cls(fitted[used], residuals[used], fit._samples.weights[used] ** -0.5)
 
     def scores(self) -> Doubles:
         """Residuals at unit weight, each response's with a mean square of 1."""

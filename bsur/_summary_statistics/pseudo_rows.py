@@ -62,9 +62,8 @@ def _joined(xx: object, xy: object, yy: object) -> tuple[Doubles, pd.Index, pd.I
     roles = (("predictor", "predictor"), ("predictor", "response"), ("response", "response"))
     for table, (down, across) in zip(tables, roles, strict=True):
         (row_names, row_span), (column_names, column_span) = axes[down], axes[across]
-        index = table.size if table.index is None else table.index
-        rows = match(index, row_names, table.argument, down)
-        columns = match(table.columns, column_names, table.argument, across)
+        rows = match(table.row_axis, row_names, table.argument, down)
+        columns = match(table.column_axis, column_names, table.argument, across)
         part = products[row_span, column_span]
         for span in spans(len(rows), len(table.columns)):
             part[span] = table.take(rows[span])[:, columns]
@@ -81,8 +80,7 @@ def _means(argument: str, data: object, names: pd.Index) -> Doubles:
         table = as_table(argument, pd.Series(table.to_numpy()[0], table.columns))
     if len(table.columns) != 1:
         raise ValueError(f"{argument} must be a vector")
-    index = table.size if table.index is None else table.index
-    values = table.take(match(index, names, argument, "column"))
+    values = table.take(match(table.row_axis, names, argument, "column"))
     require_finite(argument, values, table.columns, names)
     return values[:, 0]
 

@@ -48,7 +48,7 @@ def as_table(argument: str, data: object, memory_limit: float | None = None) -> 
 
 
 def as_frame(argument: str, data: object) -> tuple[pd.DataFrame, Table]:
-    """A table that may hold text, and an outline without columns by which to align its rows."""
+    """A table that may hold text, and an outline without values by which to align its rows."""
     data = as_pandas(argument, data)
     if isinstance(data, pd.Categorical):
         data = pd.Series(data)
@@ -56,9 +56,9 @@ def as_frame(argument: str, data: object) -> tuple[pd.DataFrame, Table]:
         data = data.to_frame()
     if not isinstance(data, pd.DataFrame):
         frame = pd.DataFrame(_as_matrix(argument, data))
-        return frame, Table(argument, length=len(frame))
+        return frame, Table(argument, columns=frame.columns, length=len(frame))
     frame = data.set_axis(data.columns.to_flat_index(), axis=1)
-    return frame, Table(argument, index=frame.index, length=len(frame))
+    return frame, Table(argument, columns=frame.columns, index=frame.index, length=len(frame))
 
 
 def _as_matrix(argument: str, data: object, memory_limit: float | None = None) -> NDArray[Any]:

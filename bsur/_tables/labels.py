@@ -50,6 +50,23 @@ def match(given: pd.Index | int, wanted: pd.Index, argument: str, role: str) -> 
     return np.arange(given)
 
 
+def has_only_header(frame: pd.DataFrame) -> bool:
+    """Whether a square table names just its columns, as one from Polars or a CSV file may.
+
+    Its rows are then in the columns' order. Columns 0, 1, 2, ... in any order name rows by number.
+    """
+    numbers = set(map(str, range(len(frame))))
+    square = len(frame) == len(frame.columns)
+    return square and are_positions(frame.index) and set(map(str, frame.columns)) != numbers
+
+
+def match_square(frame: pd.DataFrame, wanted: pd.Index, argument: str, role: str) -> pd.DataFrame:
+    """The wanted rows and columns of a table that has the same things on both axes."""
+    columns = match(frame.columns, wanted, argument, role)
+    rows = columns if has_only_header(frame) else match(frame.index, wanted, argument, role)
+    return frame.iloc[rows, columns]
+
+
 def locate(keys: Sequence[object], names: pd.Index, argument: str, role: str) -> Positions:
     """The positions of names. An integer is a position, unless some of the names are integers."""
     known: dict[Hashable, int] = {name: i for i, name in enumerate(names.tolist())}

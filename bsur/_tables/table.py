@@ -34,6 +34,19 @@ class Table:
         """The number of rows in use."""
         return (self.length or 0) if self.rows is None else len(self.rows)
 
+    @property
+    def row_axis(self) -> pd.Index | int:
+        """As `match` takes it: the labels of a pandas object, and only the length of an array."""
+        return (self.length or 0) if self.index is None else self.index
+
+    @property
+    def column_axis(self) -> pd.Index | int:
+        return len(self.columns) if self.index is None else self.columns
+
+    def arranged(self, frame: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
+        """The rows in use of the frame that this table outlines, under their common labels."""
+        return (frame if self.rows is None else frame.iloc[self.rows]).set_axis(index)
+
     def subset(self, rows: Positions) -> Self:
         """The same views, with only these of the rows in use."""
         if self.length is None or np.array_equal(rows, np.arange(self.size)):

@@ -58,7 +58,7 @@ def read_design(given: dict[str, object], align: object) -> Design:
     for argument in ("y", "controls"):
         if tables[argument].columns.empty:
             raise ValueError(f"{argument} has no columns")
-    frames = {name: _in_order(frame, tables[name], rows) for name, (frame, _) in framed.items()}
+    frames = {name: tables[name].arranged(frame, rows) for name, (frame, _) in framed.items()}
     _require_one_role(frames, tables["controls"].columns)
     coded = {argument: _coded(argument, frame) for argument, frame in frames.items()}
 
@@ -101,10 +101,6 @@ def standardized(columns: Doubles) -> tuple[Doubles, Doubles]:
     varies = spread > _ROUNDING
     scaled /= np.where(varies, spread, np.inf)
     return scaled, spread * size * varies
-
-
-def _in_order(frame: pd.DataFrame, outline: Table, rows: pd.Index) -> pd.DataFrame:
-    return (frame if outline.rows is None else frame.iloc[outline.rows]).set_axis(rows)
 
 
 def _finite(table: Table, rows: pd.Index) -> Doubles:
