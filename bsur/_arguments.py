@@ -1,5 +1,6 @@
 """Checks the types of scalar arguments. The core checks their ranges."""
 
+import secrets
 from collections.abc import Callable, Collection
 from numbers import Integral, Real
 from typing import TypeVar
@@ -27,6 +28,14 @@ def integer(name: str, value: object, fits: range = range(-(2**31), 2**31)) -> i
         limit = f"at least {max(fits.start, 0)}" if int(value) < 0 else f"below {fits.stop}"
         raise ValueError(f"{name} must be {limit}, not {shown(value)}")
     return int(value)
+
+
+def seed_number(name: str, value: object) -> int:
+    return integer(name, value, range(2**64))
+
+
+def given_or_new_seed(value: object) -> int:
+    return secrets.randbits(32) if value is None else seed_number("seed", value)
 
 
 def number(name: str, value: object) -> float:

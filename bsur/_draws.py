@@ -27,6 +27,10 @@ class SparseDraws(NamedTuple):
     column: NDArray[np.int32]
     value: NDArray[np.float64]
 
+    @classmethod
+    def from_core(cls, arrays: dict[str, Any]) -> Self:
+        return cls(arrays["start"], arrays["row"], arrays["col"], arrays["value"])
+
     def entries(self, draws: Positions) -> Entries:
         first, counts = self.start[draws], np.diff(self.start)[draws]
         draw = np.repeat(np.arange(len(draws)), counts)
@@ -38,7 +42,6 @@ class SparseDraws(NamedTuple):
 class Draws:
     """Draws in order, chain after chain."""
 
-    predictors: int
     chain: NDArray[np.int32]
     sparse_coef: SparseDraws
     sparse_precision: SparseDraws  # The upper triangle.
@@ -48,14 +51,11 @@ class Draws:
     @classmethod
     def from_core(cls, arrays: dict[str, Any], study: Study) -> Self:
         shape = len(arrays["chain"]), len(study.labels.responses)
-        coef, precision = (
-            SparseDraws(sparse["start"], sparse["row"], sparse["col"], sparse["value"])
-            for sparse in (arrays["coef"], arrays["precision"])
-        )
+        coef, precision = (SparseDraws.from_core(arrays[name]) for name in ("coef", "precision"))
         # In the order that a file gives them back, so that sums over them round alike.
         fixed = np.ascontiguousarray(study.by_name(arrays["fixed"].T.reshape(*shape, -1)))
         random = arrays["random"].T.reshape(*shape, sum(study.effects.values()))
-        return cls(len(study.labels.predictors), arrays["chain"], coef, precision, fixed, random)
+        return cls(arrays["chain"], coef, precision, fixed, random)
 
     @property
     def responses(self) -> int:
@@ -68,28 +68,6 @@ class Draws:
         """The positions of at most so many draws, evenly spaced."""
         count = len(self) if most is None else min(most, len(self))
         return np.arange(count) * len(self) // count
-
-    def coef(self, draw: int) -> NDArray[np.float64]:
-        """Predictors by responses."""
-        entries = self.effects(np.array([draw]))
-        matrix = np.zeros((self.predictors, self.responses))
-        matrix[entries.row, entries.column] = entries.value
-        return matrix
-
-    def precision(self, draw: int) -> NDArray[np.float64]:
-        """The inverse of the residual covariance."""
-        matrix: NDArray[np.float64] = self.precisions(np.array([draw]))[0]
-        return matrix
-
-    def fixed(self, draw: int) -> NDArray[np.float64]:
-        """The intercepts and then the covariates, by responses."""
-        matrix: NDArray[np.float64] = self.all_fixed[draw].T
-        return matrix
-
-    def random(self, draw: int) -> NDArray[np.float64]:
-        """The levels or columns of all random effects, by responses."""
-        matrix: NDArray[np.float64] = self.all_random[draw].T
-        return matrix
 
     def effects(self, draws: Positions | None = None) -> Entries:
         """The included coefficients of some or all draws, predictors by responses."""

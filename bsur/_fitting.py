@@ -1,15 +1,15 @@
 """The entry point: check the arguments, start the core, label what it returns."""
 
-import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from bsur._arguments import flag, integer, number, optional, wrong_type
+from bsur._arguments import flag, given_or_new_seed, integer, number, optional, wrong_type
 from bsur._atomic import PathLike
-from bsur._data.handover import hand_over, term_places
+from bsur._data.handover import hand_over
 from bsur._data.predictors import require_complete
 from bsur._data.samples import Condensed, Inputs, fitted_samples
+from bsur._findings.diagnostics import warn_if_short
 from bsur._model.meta import MetaDesign
 from bsur._model.network import NetworkDesign
 from bsur._model.priors import (
@@ -24,11 +24,12 @@ from bsur._model.restrictions import parse_restrictions
 from bsur._model.study import Study
 from bsur._model.translation import native_model
 from bsur._native import core
+from bsur._posterior import Posterior
 from bsur._results import Fit
 from bsur._running.checkpoint import Checkpoint
 from bsur._running.executors import ExecutorLike
 from bsur._running.remote import Delegate
-from bsur._running.run import RunOptions
+from bsur._running.run import RunOptions, run
 from bsur._tables.conversion import Covariates, TableLike
 
 
@@ -118,7 +119,7 @@ def fit(
     if checkpoint is not None:
         file = Checkpoint(checkpoint)
         options, seed = replace(options, checkpoint=file), file.seed() if seed is None else seed
-    seed = secrets.randbits(32) if seed is None else integer("seed", seed, range(2**64))
+    seed = given_or_new_seed(seed)
     chains = integer("chains", chains)
     memory_limit = optional(number, "memory_limit", memory_limit)
     settings = core.Settings(
@@ -143,7 +144,7 @@ def fit(
         seed=seed,
         propensity_name="pi" if meta or isinstance(selection, Hotspot) else "omega",
         in_equation=coding.equations.in_equation,
-        places=term_places(union, labels),
+        places=union.places(labels),
         effects=coding.effects,
         restrictions=[] if restrictions is None else parse_restrictions(restrictions, labels),
         meta=meta,
@@ -153,13 +154,16 @@ def fit(
     sampler = core.Sampler(data.native(), model, settings)
     delegate = None if executor is None else Delegate(executor, data)
     try:
-        return Fit(study, samples, coding, sampler, replace(options, delegate=delegate))
+        result = run(sampler, replace(options, delegate=delegate))
     except ValueError:
         require_complete(samples.x, samples.used, samples.index)  # Its message has advice.
         raise
     finally:
         if delegate is not None:
             delegate.close()
+    posterior = Posterior.from_core(study, result)
+    warn_if_short(posterior)
+    return Fit(posterior, samples, coding, sampler, options)
 
 
 def _native_layout(layout: object) -> "core.Layout":

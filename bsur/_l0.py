@@ -1,6 +1,5 @@
 """Block L0: check the arguments, run the core's search, label what it returns."""
 
-import secrets
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bsur._arguments import choice, integer, number, optional, wrong_type
+from bsur._arguments import choice, given_or_new_seed, integer, number, optional, wrong_type
 from bsur._arrays import Positions
 from bsur._data.handover import native_names, native_table
 from bsur._native import core
@@ -98,7 +97,7 @@ def block_l0(
     Warns:
         SizeCapWarning: The search ended at `max_size`.
     """
-    seed = secrets.randbits(32) if seed is None else integer("seed", seed, range(2**64))
+    seed = given_or_new_seed(seed)
     max_size = optional(integer, "max_size", max_size)
     for argument, data in (("X", X), ("y", y)):
         if data is None:

@@ -8,14 +8,13 @@ from concurrent.futures import CancelledError, Executor, Future, as_completed
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
-from threading import Lock
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, overload
 
-from threadpoolctl import threadpool_limits
-
-from bsur._arguments import flag, integer, wrong_type
+from bsur._arguments import flag, optional, seed_number, wrong_type
+from bsur._findings.diagnostics import EXTEND_ADVICE
 from bsur._fitting import fit
 from bsur._results import Fit
+from bsur._running.blas import ONE_BLAS_THREAD
 from bsur._running.executors import ExecutorLike, as_executor, is_lost, share, with_successors
 from bsur._running.progress import is_interactive
 from bsur._wording import collected_warnings, counted, shown, some, warn
@@ -93,7 +92,7 @@ def fit_many(
     """
     from tqdm import tqdm
 
-    seed = None if seed is None else integer("seed", seed, range(2**64))
+    seed = optional(seed_number, "seed", seed)
     show = is_interactive() if progress is None else flag("progress", progress)
     seeded = _seeded(jobs, seed)
     _require_own_checkpoints(seeded, shared.get("checkpoint"))
@@ -136,36 +135,9 @@ def _require_own_checkpoints(jobs: dict[Hashable, Job], shared: object) -> None:
             )
 
 
-class _OneBlasThread:
-    """The number of BLAS threads changes rounding, and with it the draws.
-
-    It belongs to the process, so the first job to start there sets it and the last restores it.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self._jobs = Lock(), 0
-
-    def __enter__(self) -> None:
-        import scipy.linalg  # noqa: F401  It has a BLAS of its own, limited only once loaded.
-
-        with self._lock:
-            if not self._jobs:
-                self._limits = threadpool_limits(1)
-            self._jobs += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._jobs -= 1
-            if not self._jobs:
-                self._limits.restore_original_limits()
-
-
-_ONE_BLAS_THREAD = _OneBlasThread()
-
-
 def _run(job: Job, call: partial[Fit]) -> bytes:
     """Pickles here, so that it is the job that finds the loci and answers for any failure."""
-    with _ONE_BLAS_THREAD, collected_warnings() as warnings:
+    with ONE_BLAS_THREAD, collected_warnings() as warnings:
         return pickle.dumps(_Finished(call(**job), warnings), pickle.HIGHEST_PROTOCOL)
 
 
@@ -228,8 +200,7 @@ def _fits(outcomes: dict[Hashable, _Finished | BaseException]) -> dict[Any, Fit]
             continue
         fits[name] = outcome.fit
         for warning in outcome.warnings:
-            # These fits hold no chains to extend.
-            text = str(warning).replace("Call .extend() on the fit to run it further; ", "")
+            text = str(warning).replace(EXTEND_ADVICE, "")  # These fits hold no chains.
             warn(f"Job {shown(name)}: {text}", type(warning))
     if errors:
         raise JobError(fits, errors) from next(iter(errors.values()))

@@ -19,7 +19,6 @@ from bsur._findings.loci import Locus, find_loci
 from bsur._findings.networks import network_table
 from bsur._findings.theta import prior_probabilities, theta_table
 from bsur._model.restrictions import parse_restrictions
-from bsur._model.study import Study
 from bsur._native import core
 from bsur._plots import Plots
 from bsur._posterior import Posterior
@@ -49,7 +48,7 @@ class Fit:
 
     def __init__(
         self,
-        study: Study,
+        posterior: Posterior,
         samples: Samples,
         coding: Coding,
         sampler: "core.Sampler",
@@ -60,8 +59,7 @@ class Fit:
         self._coding = coding
         self._options = options
         self._loci: dict[float | None, list[Locus]] = {}  # By purity.
-        self._posterior = Posterior.from_core(study, run(sampler, options))
-        warn_if_short(self._posterior)
+        self._posterior = posterior
 
     @cached_property
     def pip(self) -> pd.DataFrame:
@@ -346,7 +344,7 @@ class Fit:
 
     def summary(self, fdr: float = 0.05) -> str:
         """The verdict on convergence and the leading signals, hotspots and edges."""
-        return summarise(self._posterior, self.signals(fdr), fdr)
+        return summarise(self, fdr)
 
     def report(self, path: PathLike, markers: pd.DataFrame | None = None) -> None:
         """Writes one self-contained HTML page with the verdict, the tables and the plots.

@@ -55,12 +55,13 @@ def precise_fit(draws, **arguments):
 
 def kept_draws(fit, step=1):
     """By name, with the draws along the first axis. A trace has a column per response, or one."""
-    posterior = fit._posterior
-    kept = range(0, len(posterior.draws), step)
-    found = {
-        name: np.array([getattr(posterior.draws, name)(draw) for draw in kept])
-        for name in ("coef", "precision", "fixed")
-    }
+    posterior, draws = fit._posterior, fit._posterior.draws
+    kept = np.arange(0, len(draws), step)
+    draw, row, column, value = draws.effects(kept)
+    coef = np.zeros((len(kept), *fit.coef.shape))
+    coef[draw, row, column] = value
+    fixed = draws.all_fixed[kept].transpose(0, 2, 1)
+    found = {"coef": coef, "precision": draws.precisions(kept), "fixed": fixed}
     for name in {trace.name for trace in posterior.traces}:
         found[name] = np.column_stack([t.draws[::step] for t in posterior.traces if t.name == name])
     return found

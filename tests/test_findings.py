@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sampler_cases import kept_draws
 from wrapper_cases import short_fit, study
 
 import bsur
@@ -20,11 +21,6 @@ def fit():
     return short_fit(X, Y, X0, draws=1000, selection=bsur.Bernoulli(0.3))
 
 
-def kept(fit, name):
-    draws = fit._posterior.draws
-    return np.array([getattr(draws, name)(draw) for draw in range(len(draws))])
-
-
 def linked_markers(rng, samples, blocks, width, linkage):
     latent = rng.normal(size=(2, samples, blocks, width))
     for j in range(1, width):
@@ -34,11 +30,11 @@ def linked_markers(rng, samples, blocks, width, linkage):
 
 @pytest.mark.parametrize("kind", ["intercept", "covariate", "covariance", "partial_corr"])
 def test_intervals_are_the_quantiles_of_the_draws(fit, kind):
-    precision = kept(fit, "precision")
+    precision = kept_draws(fit)["precision"]
     root = np.sqrt(np.einsum("dkk->dk", precision))
     draws = {
-        "intercept": kept(fit, "fixed")[:, 0],
-        "covariate": kept(fit, "fixed")[:, 1],
+        "intercept": kept_draws(fit)["fixed"][:, 0],
+        "covariate": kept_draws(fit)["fixed"][:, 1],
         "covariance": np.linalg.inv(precision)[:, *np.triu_indices(3)],
         "partial_corr": -(precision / root[:, None] / root[..., None])[:, *np.triu_indices(3, 1)],
     }[kind]
@@ -53,7 +49,9 @@ def test_intervals_are_the_quantiles_of_the_draws(fit, kind):
 def test_candidates_are_a_mixture_of_zero_and_their_included_draws(fit):
     table = fit.coef_table(0.9, kind="predictor")
     assert table["pip"].between(0.2, 0.9).any()
-    for row, draws in zip(table.itertuples(), kept(fit, "coef").T.reshape(24, -1), strict=True):
+    for row, draws in zip(
+        table.itertuples(), kept_draws(fit)["coef"].T.reshape(24, -1), strict=True
+    ):
         assert row.mean == fit.coef.loc[row.term, row.response]
         assert row.median_model == (fit.pip.loc[row.term, row.response] > 0.5)
         assert max(np.mean(draws < row.lower), np.mean(draws > row.upper)) <= 0.08
@@ -81,7 +79,7 @@ def test_a_barred_cell_is_exactly_zero():
 
 
 def test_hotspots_give_the_probability_of_several_responses(fit):
-    expected = ((kept(fit, "coef") != 0).sum(axis=2) > 1).mean(axis=0)
+    expected = ((kept_draws(fit)["coef"] != 0).sum(axis=2) > 1).mean(axis=0)
     found = fit.hotspots().set_index("predictor").loc[X.columns, "prob_several"]
     np.testing.assert_allclose(found, expected)
 
@@ -141,7 +139,7 @@ def test_sets_have_their_stated_probability_and_purity(monkeypatch, block_entrie
     markers = linked_markers(rng, 200, 4, 10, 0.99)
     traits = 0.7 * markers[:, [3, 15, 26]] + rng.normal(size=(200, 3))
     fit = short_fit(markers * 1e5 + 1e9, traits, draws=1000)
-    included, sets = kept(fit, "coef") != 0, fit.credible_sets(0.99)
+    included, sets = kept_draws(fit)["coef"] != 0, fit.credible_sets(0.99)
     assert len(sets) == 3
     assert sets["size"].max() > 2
     for row in sets.itertuples():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from oracles.network import REGRESSIONS, draw_diagonal, draw_partials, weighted_draws
 from oracles.wishart import partial_correlations
-from sampler_cases import correlated
+from sampler_cases import correlated, kept_draws
 from scipy import stats
 
 import bsur
@@ -74,7 +74,7 @@ def simulate_and_fit(n, s, p, missing, prior, fitted_prior):
         draws = fit._posterior.draws
         kept = np.arange(0, len(draws), THINNING)
         precisions = np.concatenate([[precision], draws.precisions(kept)])
-        coefs = np.array([coef, *map(draws.coef, kept)])
+        coefs = np.array([coef, *kept_draws(fit, THINNING)["coef"]])
         row = summaries(precisions, coefs, X[gaps:], Y[gaps:])
         traces = {trace.name: trace.draws[kept] for trace in fit._posterior.traces}
         for name in (name for name in REGRESSIONS if getattr(prior, name) is None):

@@ -16,6 +16,7 @@ from matplotlib import pyplot
 from matplotlib.colors import to_hex
 from matplotlib.text import Text
 from plot_cases import AWKWARD, MARKERS, case
+from sampler_cases import kept_draws
 from scipy import stats
 from wrapper_cases import short_fit, study
 
@@ -208,7 +209,7 @@ def test_rows_of_weight_0_stay_out_of_the_checks():
 
 def test_traces_and_agreement_show_each_chain(fit):
     draws = fit._posterior.draws
-    included = np.array([draws.coef(d) != 0 for d in range(len(draws))])
+    included = kept_draws(fit)["coef"] != 0
     (axes,) = fit.plot.traces("model_size").axes
     left = fit.plot.agreement().axes[0]
     for chain in range(2):

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sampler_cases import kept_draws
 from scipy import special, stats
 from wrapper_cases import short_fit, study
 
@@ -30,11 +31,12 @@ def normal_of_row(fit, i, known_cage=True):
     """The mean and covariance of a row's responses in each draw, written out plainly."""
     posterior, draws = fit._posterior, fit._posterior.draws
     variances = np.array([t.draws for t in posterior.traces if t.name == "variance_cage"]).T
+    coef, covariances = kept_draws(fit)["coef"], np.linalg.inv(kept_draws(fit)["precision"])
     for d in range(len(draws)):
-        mean = X.iloc[i] @ draws.coef(d) + np.r_[1, X0.iloc[i]] @ draws.fixed(d)
-        covariance = np.linalg.inv(draws.precision(d)) / WEIGHTS.iloc[i]
+        mean = X.iloc[i] @ coef[d] + draws.all_fixed[d] @ np.r_[1, X0.iloc[i]]
+        covariance = covariances[d] / WEIGHTS.iloc[i]
         if known_cage:
-            yield mean + draws.random(d)[i % 5], covariance
+            yield mean + draws.all_random[d, :, i % 5], covariance
         else:
             yield mean, covariance + np.diag(variances[d])
 

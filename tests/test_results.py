@@ -8,6 +8,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from sampler_cases import kept_draws
 from wrapper_cases import assert_same_fit, short_fit, study
 
 import bsur
@@ -212,12 +213,11 @@ def test_a_fresh_seed_is_recorded():
 def test_the_kept_draws_agree_with_the_estimates(fit):
     draws = fit._posterior.draws
     assert sorted(set(draws.chain)) == [0, 1, 2, 3]
-    each = range(len(draws))
-    np.testing.assert_allclose(np.mean([draws.coef(d) for d in each], 0), fit.coef, atol=0.05)
-    fixed = np.mean([draws.fixed(d) for d in each], 0)
+    np.testing.assert_allclose(kept_draws(fit)["coef"].mean(axis=0), fit.coef, atol=0.05)
+    fixed = draws.all_fixed.mean(axis=0).T
     np.testing.assert_allclose(fixed[0], fit.intercept, atol=0.2)
     np.testing.assert_allclose(fixed[1:], fit.covariate_coef, atol=0.005)
-    covariance = np.mean([np.linalg.inv(draws.precision(d)) for d in each], 0)
+    covariance = np.linalg.inv(kept_draws(fit)["precision"]).mean(axis=0)
     np.testing.assert_allclose(covariance, fit.covariance, rtol=0.05, atol=0.05)
 
 

@@ -12,7 +12,7 @@ from bsur._arrays import Doubles, Positions
 from bsur._data.formulas import Formula, formulas_by_response
 from bsur._tables.categories import Indicators, require_present
 from bsur._tables.conversion import as_frame
-from bsur._tables.labels import locate, match, require_unique
+from bsur._tables.labels import Labels, locate, match, require_unique
 from bsur._tables.table import Table, require_finite
 from bsur._wording import shown
 
@@ -54,6 +54,13 @@ class Union(NamedTuple):
     table: Table
     terms: Positions  # Of each column.
     in_equation: NDArray[np.bool_]  # Columns by responses.
+
+    def places(self, labels: Labels) -> Positions:
+        """The core's term for the intercept and each covariate, by responses."""
+        places = np.zeros((1 + len(labels.covariates), len(labels.responses)), np.intp)
+        columns, responses = np.nonzero(self.in_equation)
+        places[1 + self.terms[columns], responses] = 1 + columns
+        return places
 
 
 class Coder(Protocol):

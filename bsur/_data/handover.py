@@ -12,19 +12,11 @@ from bsur._data.equations import Union
 from bsur._data.samples import Coding, Samples
 from bsur._model.study import Study
 from bsur._native import core
-from bsur._tables.labels import Labels, are_positions
+from bsur._tables.labels import are_positions
 from bsur._tables.table import Table
 from bsur._wording import shown
 
 _PlainTable: TypeAlias = tuple[list[NDArray[Any]], list[bytes], Positions | None]
-
-
-def term_places(union: Union, labels: Labels) -> Positions:
-    """The core's term for the intercept and each covariate, by responses."""
-    places = np.zeros((1 + len(labels.covariates), len(labels.responses)), np.intp)
-    columns, responses = np.nonzero(union.in_equation)
-    places[1 + union.terms[columns], responses] = 1 + columns
-    return places
 
 
 @dataclass(frozen=True)

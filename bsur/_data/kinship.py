@@ -147,7 +147,10 @@ def _given_kinship(kinship: object, index: pd.Index, used: Positions) -> tuple[D
 
 def _in_header(frame: pd.DataFrame, ids: pd.Index) -> Positions:
     """Files keep numeric ids as numbers in the index, but as text in the header."""
-    return match(frame.columns.map(str), ids.map(str), "kinship's header", "sample")
+    header, ids = frame.columns, ids.to_flat_index()
+    if not ids.isin(header).all():
+        header, ids = header.map(str), ids.map(str)
+    return match(header, ids, "kinship's header", "sample")
 
 
 def _shares_ids(header: pd.Index, ids: pd.Index) -> bool:

@@ -12,6 +12,7 @@ from bsur._posterior import Estimate, Posterior
 from bsur._tables.labels import indexed
 from bsur._wording import counted, warn
 
+EXTEND_ADVICE = "Call .extend() on the fit to run it further; "
 _COLUMNS = ["mean", "mcse", "rhat", "ess"]
 _RHAT_LIMIT = 1.1  # The core's; here it only ranks and explains.
 _STOPS = {
@@ -125,7 +126,7 @@ def shortfall(posterior: Posterior) -> str:
 
 def warn_if_short(posterior: Posterior) -> None:
     if not posterior.converged or posterior.stop == "cancelled":
-        advice = "Call .extend() on the fit to run it further; .diagnostics.worst() has details."
+        advice = f"{EXTEND_ADVICE}.diagnostics.worst() has details."
         warn(f"{shortfall(posterior)} {advice}", ConvergenceWarning)
 
 

@@ -13,6 +13,8 @@ _TAILS = (0.025, 0.975)
 
 
 def theta_table(posterior: Posterior) -> pd.DataFrame:
+    from scipy.special import expit
+
     design = _design(posterior)
     table = _estimates(posterior, design)
     levels, slopes = np.split(table["estimate"].to_numpy(), [design.intercepts])
@@ -20,19 +22,21 @@ def theta_table(posterior: Posterior) -> pd.DataFrame:
     typical = slopes @ means
     for name, extreme in (("prob_at_min", np.min), ("prob_at_max", np.max)):
         shifts = slopes * (np.array([extreme(values) for values in design.values]) - means)
-        table[name] = _expit(typical + np.r_[levels, levels.mean() + shifts])
+        table[name] = expit(typical + np.r_[levels, levels.mean() + shifts])
     return table
 
 
 def prior_probabilities(posterior: Posterior) -> Doubles:
     """Predictors by responses."""
+    from scipy.special import expit
+
     design = _design(posterior)
     theta = _estimates(posterior, design)["estimate"].to_numpy()
     levels, slopes = np.split(theta, [design.intercepts])
     linear = np.zeros_like(posterior.coef) + levels
     for slope, values in zip(slopes, design.values, strict=True):
         linear += slope * values
-    return _expit(linear)
+    return np.asarray(expit(linear))
 
 
 def _design(posterior: Posterior) -> MetaDesign:
@@ -59,8 +63,3 @@ def _estimates(posterior: Posterior, design: MetaDesign) -> pd.DataFrame:
     for name, tail in zip(("lower", "upper"), _TAILS, strict=True):
         table[name] = table["estimate"] + NormalDist().inv_cdf(tail) * table["std_error"]
     return table
-
-
-def _expit(linear: Doubles) -> Doubles:
-    probabilities: Doubles = np.exp(-np.logaddexp(0, -linear))
-    return probabilities

@@ -155,4 +155,4 @@ def _fixed_theta(theta: object, terms: pd.Index) -> NDArray[np.float64]:
     table = as_table(argument, theta)
     if len(table.columns) != 1:
         raise ValueError(f"{argument} must be one column of numbers, as fit.theta['estimate'] is")
-    return table.to_numpy()[match(table.row_axis, terms, argument, "term"), 0]
+    return table.take(match(table.row_axis, terms, argument, "term"))[:, 0]

@@ -88,9 +88,9 @@ def predictive(
 
 def _sd_draws(posterior: Posterior, responses: Positions) -> Doubles:
     """Replicates by responses."""
-    draws = posterior.draws
+    draws, kept = posterior.draws, posterior.draws.spaced(_REPLICATES)
     units = np.eye(len(posterior.labels.responses))[:, responses]
-    solved = (np.linalg.solve(draws.precision(d), units) for d in draws.spaced(_REPLICATES))
+    solved = (np.linalg.solve(draws.precisions(d)[0], units) for d in kept[:, None])
     sds = np.sqrt([np.diag(columns[responses]) for columns in solved])
     return np.resize(sds, (_REPLICATES, len(responses)))
 

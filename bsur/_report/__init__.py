@@ -1,1 +1,1 @@
-"""A fit as HTML: the self-contained report, and the view that a notebook shows."""
+"""A fit for reading: its summary, the self-contained HTML report, and a notebook's view."""

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from bsur._findings.diagnostics import shortfall
 from bsur._posterior import Posterior
 from bsur._report import tables
-from bsur._report.summary import dimensions
-from bsur._wording import counted
+from bsur._report.summary import facts, left_out
 
 if TYPE_CHECKING:
     from bsur._results import Fit
@@ -16,13 +15,12 @@ _ROWS = 10
 
 
 def overview(posterior: Posterior) -> str:
-    study = posterior.study
-    facts = f"{dimensions(posterior)}; {counted(study.chains, 'chain')}, seed {study.seed}."
-    if study.left_out:
-        facts += f" Left out: {counted(study.left_out, 'row')} with no response or a weight of 0."
+    text = f"{facts(posterior)}."
+    if posterior.study.left_out:
+        text += f" Left out: {left_out(posterior)}."
     colour = "#15803d" if posterior.converged else "#c2410c"
     box = f"border-left: 5px solid {colour}; background: {colour}18; padding: 0.5em 0.8em"
-    return f'<p>{escape(facts)}</p><p style="{box}">{escape(shortfall(posterior))}</p>'
+    return f'<p>{escape(text)}</p><p style="{box}">{escape(shortfall(posterior))}</p>'
 
 
 def notebook_view(fit: "Fit") -> str:

@@ -1,14 +1,15 @@
 """A fit in words: one line for its repr, one screen for its summary."""
 
 import textwrap
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from bsur._findings import graph, selection
-from bsur._findings.coefficients import coef_table
 from bsur._findings.diagnostics import shortfall
 from bsur._posterior import Posterior
+from bsur._report import tables
 from bsur._wording import counted
+
+if TYPE_CHECKING:
+    from bsur._results import Fit
 
 _ROWS = 10
 _COEFFICIENT_ROWS = 30
@@ -36,45 +37,28 @@ def dimensions(posterior: Posterior) -> str:
     return ", ".join(counted(size, noun) for noun, size in sizes.items() if size)
 
 
-def summarise(posterior: Posterior, signals: pd.DataFrame, fdr: float) -> Summary:
+def facts(posterior: Posterior) -> str:
     study = posterior.study
-    sections = [
-        f"{dimensions(posterior)}; {counted(study.chains, 'chain')}, seed {study.seed}\n"
-        + textwrap.fill(shortfall(posterior), 100)
-    ]
-    if study.left_out:
-        rows = counted(study.left_out, "row")
-        sections[0] += f"\nThe fit leaves out {rows} with no response or a weight of 0."
-    if len(study.labels.predictors):
-        weakness = (signals["sd_if_in"] / signals["mean_if_in"]).abs().sort_values(kind="stable")
-        leading = signals.loc[weakness.index].drop(columns=["members", "fdr"])
-        sections.append(_section(leading, "signal", f"at a false discovery rate of {fdr:g}"))
+    return f"{dimensions(posterior)}; {counted(study.chains, 'chain')}, seed {study.seed}"
+
+
+def left_out(posterior: Posterior) -> str:
+    return f"{counted(posterior.study.left_out, 'row')} with no response or a weight of 0"
+
+
+def summarise(fit: "Fit", fdr: float) -> Summary:
+    posterior, signals = fit._posterior, tables.signals(fit, fdr=fdr)
+    sections = [f"{facts(posterior)}\n{textwrap.fill(shortfall(posterior), 100)}"]
+    if posterior.study.left_out:
+        sections[0] += f"\nThe fit leaves out {left_out(posterior)}."
+    if len(posterior.labels.predictors):
+        sections.append(signals.without("members").text(_ROWS))
     else:
-        terms = coef_table(posterior, 0.95, ["intercept", "covariate"], 0)
-        terms = terms[["term", "response", "mean", "sd", "lower", "upper"]]
-        sections.append(_section(terms, "coefficient", "with 95% intervals", _COEFFICIENT_ROWS))
-    hotspots = selection.hotspots(posterior)
-    if len(hotspots := hotspots[hotspots["likely_responses"] > 1]):
-        sections.append(
-            _section(
-                hotspots.drop(columns="prob_several").iloc[:, :4],
-                "predictor",
-                "with several responses",
-            )
-        )
-    if len(study.labels.responses) > 1:
-        edges = graph.edges(posterior, 0.5)
-        sections.append(_section(edges, "residual edge", "with a probability above 0.5"))
+        terms = tables.coefficients(fit).rows
+        title = f"{counted(len(terms), 'coefficient')} with 95% intervals"
+        sections.append(tables.Table(title, terms).text(_COEFFICIENT_ROWS))
+    if len((hotspots := tables.hotspots(fit, last="propensity")).rows):
+        sections.append(hotspots.text(_ROWS))
+    if len(posterior.labels.responses) > 1:
+        sections.append(tables.residual_edges(fit).text(_ROWS))
     return Summary("\n\n".join(sections))
-
-
-def _section(table: pd.DataFrame, noun: str, condition: str, rows: int = _ROWS) -> str:
-    title = f"{counted(len(table), noun)} {condition}"
-    if table.empty:
-        return title
-    shown = f" (the first {rows})" if len(table) > rows else ""
-    three_decimals = dict.fromkeys(("pip", "prob", "purity", "partial_corr"), "{:.3f}".format)
-    body = table.head(rows).to_string(
-        index=False, formatters=three_decimals, float_format="{:.3g}".format
-    )
-    return f"{title}{shown}:\n{body}"

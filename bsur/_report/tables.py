@@ -1,4 +1,4 @@
-"""The findings of a fit as titled tables, and those as HTML in which names stay text."""
+"""The findings of a fit as titled tables, in plain text or in HTML where names stay text."""
 
 from html import escape
 from typing import TYPE_CHECKING, NamedTuple
@@ -27,10 +27,17 @@ class Table(NamedTuple):
     title: str
     rows: pd.DataFrame
 
-    def html(self, most: int) -> str:
+    def text(self, most: int) -> str:
         """The title and at most so many rows."""
-        cut = f" (the first {most:,})" if len(self.rows) > most else ""
-        title = f"<p><strong>{escape(self.title)}</strong>{cut}</p>"
+        if self.rows.empty:
+            return self.title
+        body = self.rows.head(most).to_string(
+            index=False, formatters=_FORMATS, float_format="{:.3g}".format
+        )
+        return f"{self.title}{self._cut(most)}:\n{body}"
+
+    def html(self, most: int) -> str:
+        title = f"<p><strong>{escape(self.title)}</strong>{self._cut(most)}</p>"
         if self.rows.empty:
             return title
         body = self.rows.head(most).to_html(
@@ -39,21 +46,28 @@ class Table(NamedTuple):
         kind = "rows members" if "members" in self.rows else "rows"
         return f'{title}<div class="{kind}">{body}</div>'
 
+    def without(self, column: str) -> "Table":
+        return Table(self.title, self.rows.drop(columns=column))
 
-def signals(fit: "Fit", places: pd.DataFrame | None = None) -> Table:
-    rows = fit.signals(FDR)
+    def _cut(self, most: int) -> str:
+        return f" (the first {most:,})" if len(self.rows) > most else ""
+
+
+def signals(fit: "Fit", places: pd.DataFrame | None = None, fdr: float = FDR) -> Table:
+    rows = fit.signals(fdr)
     strength = (rows["mean_if_in"] / rows["sd_if_in"]).abs()
     rows = rows.loc[strength.sort_values(ascending=False, kind="stable").index].drop(columns="fdr")
     rows["members"] = [
         ", ".join(map(str, members[:_MEMBERS])) + (", …" if len(members) > _MEMBERS else "")
         for members in rows["members"]
     ]
-    title = f"{counted(len(rows), 'signal')} at a false discovery rate of {FDR:g}"
+    title = f"{counted(len(rows), 'signal')} at a false discovery rate of {fdr:g}"
     return Table(title, _placed(rows, places))
 
 
-def hotspots(fit: "Fit", places: pd.DataFrame | None = None) -> Table:
-    rows = fit.hotspots()[["predictor", "expected_responses", "likely_responses", "prob_several"]]
+def hotspots(fit: "Fit", places: pd.DataFrame | None = None, last: str = "prob_several") -> Table:
+    """`last` names a fourth column, where the fit's prior has it."""
+    rows = fit.hotspots().filter(["predictor", "expected_responses", "likely_responses", last])
     rows = rows[rows["likely_responses"] > 1]
     return Table(f"{counted(len(rows), 'predictor')} with several responses", _placed(rows, places))
 

@@ -1,1 +1,1 @@
-"""Runs the core's sampler: progress, checkpoints, and chains on other processes."""
+"""Runs the core's sampler: progress, checkpoints, and work on other processes."""

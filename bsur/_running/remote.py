@@ -33,7 +33,7 @@ class Delegate:
             self._executor, self._is_last = next(self._executors)
 
     def close(self) -> None:
-        """Lets a cluster drop the data, though the fit lives on."""
+        """Lets a cluster drop the data, though a traceback may keep this object."""
         self._executors.close()
         self._data = None
 

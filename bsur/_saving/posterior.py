@@ -72,7 +72,6 @@ def restore_posterior(record: Record, study: Study) -> Posterior:
             for name, response, values, summary in zip(*columns, strict=True)
         ],
         draws=Draws(
-            predictors=len(study.labels.predictors),
             chain=draws["chain"],
             sparse_coef=_restore_sparse(draws["coef"]),
             sparse_precision=_restore_sparse(draws["precision"]),

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from bsur._arrays import Doubles
 from bsur._atomic import PathLike
-from bsur._data.handover import term_places
 from bsur._data.samples import Coding, Samples
 from bsur._findings.loci import Locus
 from bsur._model.study import Study
@@ -73,7 +72,7 @@ def restore(record: Record, trusted: bool) -> State:
         seed=model["seed"],
         propensity_name=model["propensity_name"],
         in_equation=coding.equations.in_equation,
-        places=term_places(coding.equations.union(samples.covariates, samples.used), labels),
+        places=coding.equations.union(samples.covariates, samples.used).places(labels),
         effects=coding.effects,
         restrictions=list(map(priors.restore_restriction, model["restrictions"])),
         meta=model["meta_covariates"] and priors.restore_meta(model["meta_covariates"]),

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bsur._arguments import probability
 from bsur._arrays import Doubles
+from bsur._draws import SparseDraws
 from bsur._treatment.design import Design
 from bsur._treatment.plot import plot_prior
 from bsur._treatment.prior import ConfounderPrior
@@ -121,9 +122,10 @@ class TreatmentEffects:
     @property
     def _entries(self) -> tuple[np.ndarray, np.ndarray, Doubles]:
         """Of the drawn coefficients: the model (draw * outcomes + outcome), row and value."""
-        coef = self._found["draws"]["coef"]
-        draw = np.repeat(np.arange(len(coef["start"]) - 1), np.diff(coef["start"]))
-        return draw * len(self._outcomes) + coef["col"], coef["row"], coef["value"]
+        draws = self._found["draws"]
+        every = np.arange(len(draws["chain"]))
+        draw, row, outcome, value = SparseDraws.from_core(draws["coef"]).entries(every)
+        return draw * len(self._outcomes) + outcome, row, value
 
     @cached_property
     def _draws(self) -> Doubles:

@@ -1,10 +1,9 @@
 """The entry point: check the arguments, learn the prior, sample, label."""
 
-import secrets
 from dataclasses import replace
 from typing import Any, Literal
 
-from bsur._arguments import choice, integer, number
+from bsur._arguments import choice, given_or_new_seed, integer, number
 from bsur._findings.diagnostics import ConvergenceWarning
 from bsur._running.run import RunOptions
 from bsur._tables.conversion import TableLike
@@ -77,7 +76,7 @@ def treatment_effects(
     if not 1e-3 <= effect_sd <= 1e3:
         raise ValueError(f"effect_sd must be from 0.001 to 1000, not {effect_sd}")
     odds = checked_odds(confounder_odds)
-    seed = secrets.randbits(32) if seed is None else integer("seed", seed, range(2**64))
+    seed = given_or_new_seed(seed)
     options = RunOptions.checked(draws, tolerance, None, cores, False)
     effort = Effort(seed, integer("chains", chains), options)
     given = {"y": y, "treatments": treatments, "controls": controls}

@@ -58,8 +58,10 @@ class ConfounderPrior:
 
     def probability(self, theta: Doubles, association: Doubles) -> Doubles:
         """The prior inclusion probability of controls with these associations."""
-        expit = (1 + np.tanh((theta[0] + association @ theta[1:]) / 2)) / 2
-        return np.asarray(self.lower + (_UPPER - self.lower) * expit)
+        from scipy.special import expit
+
+        share = expit(theta[0] + association @ theta[1:])
+        return np.asarray(self.lower + (_UPPER - self.lower) * share)
 
     def native(self, odds: tuple[float, float]) -> "core.MetaCovariates":
         """For the effects and then the controls, with this mean and sd for the related log odds."""
