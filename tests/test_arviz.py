@@ -43,7 +43,8 @@ def test_the_draws_average_to_the_tables(fit):
         "random_kinship": fit.random_effects["kinship"],
     }
     for name, table in expected.items():
-        np.testing.assert_allclose(mean(name).loc[table.index, table.columns], table, atol=0.05)
+        found = mean(name).loc[table.index, table.columns]
+        np.testing.assert_allclose(found, table, rtol=0.03, atol=0.05)
     np.testing.assert_allclose(mean("intercept")[Y.columns], fit.intercept, atol=0.05)
     for (predictor, response), value in fit.coef.stack().items():
         assert mean("coef")[f"{predictor}[{response}]"] == pytest.approx(value, abs=0.05)

@@ -231,6 +231,6 @@ def test_results_say_what_they_lack(guided, monkeypatch):
         _ = short(bsur.Sparse()).network_coef
     with pytest.raises(ValueError, match="has no networks"):
         short(bsur.Network()).plot.networks()
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match="extra 'plot'"):
         guided.plot.networks()
