@@ -1,6 +1,5 @@
 """Block L0: check the arguments, run the core's search, label what it returns."""
 
-import secrets
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -9,13 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bsur._alignment import align_rows
-from bsur._arguments import choice, integer, number, optional, wrong_type
+from bsur._arguments import choice, given_or_new_seed, integer, number, optional, wrong_type
+from bsur._arrays import Positions
 from bsur._data.handover import native_names, native_table
-from bsur._foreign import as_pandas
-from bsur._labels import Positions, match, require_unique
 from bsur._native import core
-from bsur._tables import TableLike, as_table
+from bsur._tables.alignment import align_rows
+from bsur._tables.conversion import TableLike, as_table
+from bsur._tables.foreign import as_pandas
+from bsur._tables.labels import match, require_unique
 from bsur._wording import counted, shown, some, warn
 
 Blocks: TypeAlias = TableLike | Sequence[Hashable] | Mapping[Any, Hashable]
@@ -97,7 +97,7 @@ def block_l0(
     Warns:
         SizeCapWarning: The search ended at `max_size`.
     """
-    seed = secrets.randbits(32) if seed is None else integer("seed", seed, range(2**64))
+    seed = given_or_new_seed(seed)
     max_size = optional(integer, "max_size", max_size)
     for argument, data in (("X", X), ("y", y)):
         if data is None:
@@ -142,7 +142,8 @@ def _block_codes(blocks: Any, predictors: pd.Index) -> tuple[Positions, pd.Index
     if not pd.api.types.is_list_like(blocks, allow_sets=False) or getattr(blocks, "ndim", 1) != 1:
         raise wrong_type("blocks", "one label per predictor", blocks)
     given = pd.Series(blocks)
-    given = given.iloc[match(given.index, predictors, "blocks", "predictor")]
+    axis = given.index if isinstance(blocks, pd.Series) else len(given)
+    given = given.iloc[match(axis, predictors, "blocks", "predictor")]
     if given.hasnans:
         unlabelled = predictors[given.isna().to_numpy()].tolist()
         raise ValueError(f"blocks has no label for the predictor {some(unlabelled)}")

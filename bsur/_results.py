@@ -8,32 +8,32 @@ import numpy as np
 import pandas as pd
 
 from bsur._arguments import flag, integer, optional, probability, share
+from bsur._arrays import Doubles
 from bsur._arviz import Wanted, to_arviz
 from bsur._atomic import PathLike
 from bsur._data.samples import Coding, Inputs, Samples, new_samples
-from bsur._diagnostics import Diagnostics, warn_if_short
 from bsur._findings import coefficients, contrasts, graph, selection, signals
+from bsur._findings.diagnostics import Diagnostics, warn_if_short
 from bsur._findings.hyperparameters import hyperparameters
 from bsur._findings.loci import Locus, find_loci
 from bsur._findings.networks import network_table
 from bsur._findings.theta import prior_probabilities, theta_table
+from bsur._model.restrictions import parse_restrictions
 from bsur._native import core
 from bsur._plots import Plots
-from bsur._posterior import Doubles, Posterior
+from bsur._posterior import Posterior
 from bsur._prediction import explained, intervals, scores
 from bsur._prediction.intervals import Prediction
 from bsur._prediction.means import posterior_mean, random_effects
 from bsur._prediction.scores import Score
 from bsur._report.overview import notebook_view
 from bsur._report.page import write_report
-from bsur._restrictions import parse_restrictions
-from bsur._running import RunOptions, run
+from bsur._report.summary import dimensions, summarise
+from bsur._running.run import RunOptions, run
 from bsur._saving import archive
 from bsur._saving.data import is_trusted
 from bsur._saving.state import State, describe, load_state, restore
-from bsur._study import Study
-from bsur._summary import dimensions, summarise
-from bsur._tables import Covariates, TableLike
+from bsur._tables.conversion import Covariates, TableLike
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -48,7 +48,7 @@ class Fit:
 
     def __init__(
         self,
-        study: Study,
+        posterior: Posterior,
         samples: Samples,
         coding: Coding,
         sampler: "core.Sampler",
@@ -59,8 +59,7 @@ class Fit:
         self._coding = coding
         self._options = options
         self._loci: dict[float | None, list[Locus]] = {}  # By purity.
-        self._posterior = Posterior.from_core(study, run(sampler, options))
-        warn_if_short(self._posterior)
+        self._posterior = posterior
 
     @cached_property
     def pip(self) -> pd.DataFrame:
@@ -345,7 +344,7 @@ class Fit:
 
     def summary(self, fdr: float = 0.05) -> str:
         """The verdict on convergence and the leading signals, hotspots and edges."""
-        return summarise(self._posterior, self.signals(fdr), fdr)
+        return summarise(self, fdr)
 
     def report(self, path: PathLike, markers: pd.DataFrame | None = None) -> None:
         """Writes one self-contained HTML page with the verdict, the tables and the plots.

@@ -16,8 +16,9 @@ from matplotlib import pyplot
 from matplotlib.colors import to_hex
 from matplotlib.text import Text
 from plot_cases import AWKWARD, MARKERS, case
+from sampler_cases import kept_draws
 from scipy import stats
-from wrapper_cases import short_fit
+from wrapper_cases import short_fit, study
 
 from bsur._plots.genome import natural_order
 from bsur._plots.heat_maps import pooled
@@ -199,9 +200,16 @@ def test_a_crowded_graph_keeps_its_strongest_edges_and_says_so():
     assert "strongest 600" in figure.texts[0].get_text()
 
 
+def test_rows_of_weight_0_stay_out_of_the_checks():
+    X, Y, _ = study()
+    Y.iloc[0] = 1000
+    fit = short_fit(X, Y, weights=np.r_[0, np.ones(59)])
+    assert fit.plot.predictive(responses="bmi").axes[0].get_xlim()[1] < 100
+
+
 def test_traces_and_agreement_show_each_chain(fit):
     draws = fit._posterior.draws
-    included = np.array([draws.coef(d) != 0 for d in range(len(draws))])
+    included = kept_draws(fit)["coef"] != 0
     (axes,) = fit.plot.traces("model_size").axes
     left = fit.plot.agreement().axes[0]
     for chain in range(2):

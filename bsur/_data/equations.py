@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bsur._data.categories import Indicators, require_present
+from bsur._arrays import Doubles, Positions
 from bsur._data.formulas import Formula, formulas_by_response
-from bsur._labels import Positions, locate, match, require_unique
-from bsur._posterior import Doubles
-from bsur._tables import Table, as_frame, require_finite
+from bsur._tables.categories import Indicators, require_present
+from bsur._tables.conversion import as_frame
+from bsur._tables.labels import Labels, locate, match, require_unique
+from bsur._tables.table import Table, require_finite
 from bsur._wording import shown
 
 
@@ -23,8 +24,7 @@ class Source(NamedTuple):
     outline: Table
 
     def aligned(self, tables: dict[str, Table], index: pd.Index) -> pd.DataFrame:
-        rows = tables[self.outline.argument].rows
-        return (self.frame if rows is None else self.frame.iloc[rows]).set_axis(index)
+        return tables[self.outline.argument].arranged(self.frame, index)
 
 
 def sources_by_response(covariates: object, responses: pd.Index) -> list[Source | None]:
@@ -54,6 +54,13 @@ class Union(NamedTuple):
     table: Table
     terms: Positions  # Of each column.
     in_equation: NDArray[np.bool_]  # Columns by responses.
+
+    def places(self, labels: Labels) -> Positions:
+        """The core's term for the intercept and each covariate, by responses."""
+        places = np.zeros((1 + len(labels.covariates), len(labels.responses)), np.intp)
+        columns, responses = np.nonzero(self.in_equation)
+        places[1 + self.terms[columns], responses] = 1 + columns
+        return places
 
 
 class Coder(Protocol):
@@ -145,7 +152,7 @@ class Equations:
                     name = shown(self.responses[members[0]])
                     raise ValueError(f"covariates is needed for the equation of {name}")
                 argument, frame = _frame_of(source, tables, index)
-                offered = frame.columns if len(wanted) else 0
+                offered = source.outline.column_axis if source and len(wanted) else 0
                 frame = frame.iloc[:, match(offered, wanted, argument, "covariate")]
                 frame = frame.set_axis(wanted, axis=1)
                 values = _code(design.coder, argument, frame).to_numpy()

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from bsur._labels import Positions
+from bsur._arrays import Doubles, Positions
 from bsur._plots import style
 from bsur._plots.figures import NothingToPlot
-from bsur._posterior import Doubles, Posterior
+from bsur._posterior import Posterior
 from bsur._wording import counted
 
 if TYPE_CHECKING:
@@ -38,9 +38,8 @@ class Observed:
         if fit._posterior.study.from_summary:
             raise NothingToPlot("the fit does not hold its samples' responses")
         fitted, residuals = fit.fitted.to_numpy(), fit.residuals.to_numpy()
-        weights = fit._samples.weights
-        used = (weights > 0) & ~np.isnan(residuals).all(axis=1)
-        return cls(fitted[used], residuals[used], weights[used] ** -0.5)
+        used = fit._samples.used
+        return cls(fitted[used], residuals[used], fit._samples.weights[used] ** -0.5)
 
     def scores(self) -> Doubles:
         """Residuals at unit weight, each response's with a mean square of 1."""
@@ -89,9 +88,9 @@ def predictive(
 
 def _sd_draws(posterior: Posterior, responses: Positions) -> Doubles:
     """Replicates by responses."""
-    draws = posterior.draws
+    draws, kept = posterior.draws, posterior.draws.spaced(_REPLICATES)
     units = np.eye(len(posterior.labels.responses))[:, responses]
-    solved = (np.linalg.solve(draws.precision(d), units) for d in draws.spaced(_REPLICATES))
+    solved = (np.linalg.solve(draws.precisions(d)[0], units) for d in kept[:, None])
     sds = np.sqrt([np.diag(columns[responses]) for columns in solved])
     return np.resize(sds, (_REPLICATES, len(responses)))
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from bsur._draws import Draws, SparseDraws
 from bsur._findings.loci import Locus
+from bsur._model.study import Study
 from bsur._posterior import Estimate, Posterior, Trace
 from bsur._saving.archive import Record
-from bsur._study import Study
 
 
 def describe_posterior(posterior: Posterior) -> Record:
@@ -72,7 +72,6 @@ def restore_posterior(record: Record, study: Study) -> Posterior:
             for name, response, values, summary in zip(*columns, strict=True)
         ],
         draws=Draws(
-            predictors=len(study.labels.predictors),
             chain=draws["chain"],
             sparse_coef=_restore_sparse(draws["coef"]),
             sparse_precision=_restore_sparse(draws["precision"]),

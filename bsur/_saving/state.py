@@ -7,12 +7,12 @@ new form on loading, and add a fixture beside the others in tests/data.
 
 from typing import NamedTuple
 
+from bsur._arrays import Doubles
 from bsur._atomic import PathLike
-from bsur._data.handover import term_places
 from bsur._data.samples import Coding, Samples
 from bsur._findings.loci import Locus
-from bsur._labels import Labels
-from bsur._posterior import Doubles, Posterior
+from bsur._model.study import Study
+from bsur._posterior import Posterior
 from bsur._saving import archive, priors
 from bsur._saving.archive import Record
 from bsur._saving.data import describe_data, restore_data
@@ -23,7 +23,7 @@ from bsur._saving.posterior import (
     restore_posterior,
 )
 from bsur._saving.predictors import with_predictors
-from bsur._study import Study
+from bsur._tables.labels import Labels
 
 
 class State(NamedTuple):
@@ -72,7 +72,7 @@ def restore(record: Record, trusted: bool) -> State:
         seed=model["seed"],
         propensity_name=model["propensity_name"],
         in_equation=coding.equations.in_equation,
-        places=term_places(coding.equations.union(samples.covariates, samples.used), labels),
+        places=coding.equations.union(samples.covariates, samples.used).places(labels),
         effects=coding.effects,
         restrictions=list(map(priors.restore_restriction, model["restrictions"])),
         meta=model["meta_covariates"] and priors.restore_meta(model["meta_covariates"]),

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from bsur._alignment import align_rows
 from bsur._arguments import wrong_type
-from bsur._data.categories import Indicators, require_present
-from bsur._labels import Positions, are_positions, require_unique
-from bsur._posterior import Doubles
-from bsur._tables import Table, as_frame, as_table, require_finite
+from bsur._arrays import Doubles, Positions
+from bsur._tables.alignment import align_rows
+from bsur._tables.categories import Indicators, require_present
+from bsur._tables.conversion import as_frame, as_table
+from bsur._tables.labels import are_positions, require_unique
+from bsur._tables.table import Table, require_finite
 from bsur._wording import shown, some
 
 _ROUNDING = 1e-13  # A column whose spread is below this share of its size is constant.
@@ -57,7 +58,7 @@ def read_design(given: dict[str, object], align: object) -> Design:
     for argument in ("y", "controls"):
         if tables[argument].columns.empty:
             raise ValueError(f"{argument} has no columns")
-    frames = {name: _in_order(frame, tables[name], rows) for name, (frame, _) in framed.items()}
+    frames = {name: tables[name].arranged(frame, rows) for name, (frame, _) in framed.items()}
     _require_one_role(frames, tables["controls"].columns)
     coded = {argument: _coded(argument, frame) for argument, frame in frames.items()}
 
@@ -100,10 +101,6 @@ def standardized(columns: Doubles) -> tuple[Doubles, Doubles]:
     varies = spread > _ROUNDING
     scaled /= np.where(varies, spread, np.inf)
     return scaled, spread * size * varies
-
-
-def _in_order(frame: pd.DataFrame, outline: Table, rows: pd.Index) -> pd.DataFrame:
-    return (frame if outline.rows is None else frame.iloc[outline.rows]).set_axis(rows)
 
 
 def _finite(table: Table, rows: pd.Index) -> Doubles:

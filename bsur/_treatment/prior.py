@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from bsur._arguments import pair
+from bsur._arrays import Doubles
 from bsur._native import core
-from bsur._posterior import Doubles
 from bsur._treatment.design import Design
 from bsur._treatment.identification import require_not_explained
 from bsur._treatment.sampling import Effort, sample_treatment
@@ -58,8 +58,10 @@ class ConfounderPrior:
 
     def probability(self, theta: Doubles, association: Doubles) -> Doubles:
         """The prior inclusion probability of controls with these associations."""
-        expit = (1 + np.tanh((theta[0] + association @ theta[1:]) / 2)) / 2
-        return np.asarray(self.lower + (_UPPER - self.lower) * expit)
+        from scipy.special import expit
+
+        share = expit(theta[0] + association @ theta[1:])
+        return np.asarray(self.lower + (_UPPER - self.lower) * share)
 
     def native(self, odds: tuple[float, float]) -> "core.MetaCovariates":
         """For the effects and then the controls, with this mean and sd for the related log odds."""

@@ -1,25 +1,18 @@
 """Builds a few rows that have given means and cross-products, so that they can stand for data."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
-from bsur._labels import are_positions, match
-from bsur._posterior import Doubles
-from bsur._tables import as_table, require_finite, spans
+from bsur._arrays import Doubles, spans
+from bsur._data.samples import Condensed
+from bsur._tables.conversion import as_table
+from bsur._tables.labels import are_positions, match
+from bsur._tables.table import require_finite
 from bsur._wording import shown
 
 # On the scale of correlations. Rounded statistics need the coarser cut between signal and noise.
 _PIVOT_LIMITS = (1e-11, 1e-6)
 _ROUNDING = 1e-4
-
-
-class Condensed(NamedTuple):
-    """Responses whose rows stand for another number of samples."""
-
-    rows: pd.DataFrame
-    samples: int
 
 
 def pseudo_rows(
@@ -69,9 +62,8 @@ def _joined(xx: object, xy: object, yy: object) -> tuple[Doubles, pd.Index, pd.I
     roles = (("predictor", "predictor"), ("predictor", "response"), ("response", "response"))
     for table, (down, across) in zip(tables, roles, strict=True):
         (row_names, row_span), (column_names, column_span) = axes[down], axes[across]
-        index = table.size if table.index is None else table.index
-        rows = match(index, row_names, table.argument, down)
-        columns = match(table.columns, column_names, table.argument, across)
+        rows = match(table.row_axis, row_names, table.argument, down)
+        columns = match(table.column_axis, column_names, table.argument, across)
         part = products[row_span, column_span]
         for span in spans(len(rows), len(table.columns)):
             part[span] = table.take(rows[span])[:, columns]
@@ -88,8 +80,7 @@ def _means(argument: str, data: object, names: pd.Index) -> Doubles:
         table = as_table(argument, pd.Series(table.to_numpy()[0], table.columns))
     if len(table.columns) != 1:
         raise ValueError(f"{argument} must be a vector")
-    index = table.size if table.index is None else table.index
-    values = table.take(match(index, names, argument, "column"))
+    values = table.take(match(table.row_axis, names, argument, "column"))
     require_finite(argument, values, table.columns, names)
     return values[:, 0]
 

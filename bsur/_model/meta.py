@@ -1,53 +1,28 @@
-"""The meta-covariate prior: its description, and its values matched to a fit's cells."""
+"""Matches the values of the meta-covariate prior to a fit's cells."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from dataclasses import dataclass
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from bsur._arguments import choice, flag, number, optional, pair, wrong_type
-from bsur._data.categories import Indicators
-from bsur._foreign import as_pandas
-from bsur._labels import Labels, are_positions, indexed, match, require_unique
+from bsur._model.priors import MetaCovariates
 from bsur._native import core
-from bsur._tables import TableLike, as_frame, as_table
+from bsur._tables.categories import Indicators
+from bsur._tables.conversion import as_frame, as_table
+from bsur._tables.foreign import as_pandas
+from bsur._tables.labels import Labels, are_positions, indexed, match, require_unique
+from bsur._tables.table import Table
 from bsur._wording import shown
-
-if TYPE_CHECKING:
-    from bsur._results import Fit
 
 # By name, a row per predictor with one column or a column per response.
 Columns: TypeAlias = list[tuple[Hashable, NDArray[np.float64]]]
 
 _VALUES = "MetaCovariates values"
 _LARGEST = 1e100
-
-
-@dataclass(frozen=True, eq=False)
-class MetaCovariates:
-    """Prior log odds of inclusion that are linear in external data, with learned coefficients.
-
-    `values` has a row per predictor, and its categorical columns are blocks. It may also be a dict
-    of predictors by responses tables, for values per cell, or an earlier fit.
-
-    The coefficients theta are estimated by `method` "em" or "ep", sampled by "bayes", or fixed by
-    `theta`. `theta_sd` makes each of them N(0, theta_sd²) in the units of `values`.
-    `response_intercepts` gives each response its own intercept. `hotspots` multiplies each
-    predictor's probabilities by a propensity with the prior Gamma(*pi). The default method is
-    "em", except that `hotspots` needs "bayes".
-    """
-
-    values: "TableLike | Mapping[Any, TableLike] | Fit"
-    method: Literal["em", "ep", "bayes"] | None = None
-    theta_sd: float | None = None
-    _: KW_ONLY
-    theta: ArrayLike | None = None
-    response_intercepts: bool = False
-    hotspots: bool = False
-    pi: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -120,14 +95,17 @@ def _columns(values: object, labels: Labels) -> Columns:
     if not isinstance(values, Mapping):
         if values is None:
             raise wrong_type(_VALUES, "a table, a dict of tables or a fit", values)
-        return _coded(_VALUES, _by_predictor(_VALUES, values, labels), labels)
+        return _coded(_VALUES, _by_predictor(*as_frame(_VALUES, values), labels), labels)
     columns = []
     for name, table in values.items():
         argument = f"{_VALUES}[{shown(name)}]"
         table = as_pandas(argument, table)
-        frame = _by_predictor(argument, table, labels)
+        frame, outline = as_frame(argument, table)
+        frame = _by_predictor(frame, outline, labels)
         if frame.shape[1] > 1 or isinstance(table, pd.DataFrame):
-            frame = frame.iloc[:, match(frame.columns, labels.responses, argument, "response")]
+            frame = frame.iloc[
+                :, match(outline.column_axis, labels.responses, argument, "response")
+            ]
         columns += _coded(argument, _stacked(frame).to_frame(name), labels)
     return columns
 
@@ -136,10 +114,8 @@ def _names_the_responses(columns: pd.Index, responses: pd.Index) -> bool:
     return len(columns) > 1 and not are_positions(columns) and set(columns) == set(responses)
 
 
-def _by_predictor(argument: str, table: object, labels: Labels) -> pd.DataFrame:
-    frame, outline = as_frame(argument, table)
-    index = len(frame) if outline.index is None else outline.index
-    return frame.iloc[match(index, labels.predictors, argument, "predictor")]
+def _by_predictor(frame: pd.DataFrame, outline: Table, labels: Labels) -> pd.DataFrame:
+    return frame.iloc[match(outline.row_axis, labels.predictors, outline.argument, "predictor")]
 
 
 def _stacked(frame: pd.DataFrame) -> pd.Series:
@@ -179,7 +155,4 @@ def _fixed_theta(theta: object, terms: pd.Index) -> NDArray[np.float64]:
     table = as_table(argument, theta)
     if len(table.columns) != 1:
         raise ValueError(f"{argument} must be one column of numbers, as fit.theta['estimate'] is")
-    values = table.to_numpy()[:, 0]
-    return values[
-        match(len(values) if table.index is None else table.index, terms, argument, "term")
-    ]
+    return table.take(match(table.row_axis, terms, argument, "term"))[:, 0]

@@ -7,14 +7,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bsur._arguments import choice, flag, number, optional, pair, wrong_type
-from bsur._foreign import as_pandas
-from bsur._graphs import cell_edges, response_edges
-from bsur._labels import Labels, match
-from bsur._meta import MetaDesign
+from bsur._model.graphs import cell_edges, response_edges
+from bsur._model.meta import MetaDesign
+from bsur._model.network import NetworkDesign
+from bsur._model.priors import MRF, Bernoulli, BetaBernoulli, Dense, Diagonal, Hotspot, Sparse
 from bsur._native import core
-from bsur._network import NetworkDesign
-from bsur._priors import MRF, Bernoulli, BetaBernoulli, Dense, Diagonal, Hotspot, Sparse
-from bsur._tables import as_table
+from bsur._tables.conversion import as_table
+from bsur._tables.foreign import as_pandas
+from bsur._tables.labels import Labels, match
 
 COVARIANCES = {"sparse": Sparse(), "dense": Dense(), "diagonal": Diagonal()}
 
@@ -59,12 +59,10 @@ def _probabilities(prob: object, labels: Labels) -> NDArray[np.float64]:
         return np.array([number(argument, prob)])
     prob = as_pandas(argument, prob)
     table = as_table(argument, prob)
-    values = table.to_numpy()
-    index = len(values) if table.index is None else table.index
-    values = values[match(index, labels.predictors, argument, "predictor")]
+    values = table.to_numpy()[match(table.row_axis, labels.predictors, argument, "predictor")]
     if len(table.columns) == 1 and not isinstance(prob, pd.DataFrame):
         return values
-    return values[:, match(table.columns, labels.responses, argument, "response")]
+    return values[:, match(table.column_axis, labels.responses, argument, "response")]
 
 
 def _covariance(prior: object, responses: pd.Index) -> "core.Covariance":

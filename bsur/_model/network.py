@@ -1,6 +1,6 @@
-"""The network prior: its description, and its networks laid out in the order of the responses."""
+"""Lays out the networks of the network prior in the order of the responses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,31 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bsur._arguments import number, wrong_type
-from bsur._foreign import as_pandas
-from bsur._graphs import is_networkx
-from bsur._labels import are_positions, match
+from bsur._model.graphs import is_networkx
+from bsur._model.priors import Network
 from bsur._native import core
-from bsur._tables import as_table
+from bsur._tables.conversion import as_table
+from bsur._tables.foreign import as_pandas
+from bsur._tables.labels import match, match_square
 from bsur._wording import shown, some
 
 REGRESSIONS = ("probability", "mean", "scale")
-
-
-@dataclass(frozen=True, eq=False)
-class Network:
-    """A residual covariance with any graph, which external networks may guide.
-
-    `networks` maps names to symmetric tables, arrays, sparse matrices or networkx graphs over the
-    responses. Three regressions on the standardised networks give each pair the log odds of an edge
-    (`probability`), and the `mean` and log standard deviation (`scale`) of that edge's partial
-    correlation. Each is learned, unless its coefficients are given: the intercept, then one per
-    network. docs/networks.md defines the prior.
-    """
-
-    networks: Mapping[str, Any] | None = None
-    probability: Sequence[float] | None = None
-    mean: Sequence[float] | None = None
-    scale: Sequence[float] | None = None
 
 
 @dataclass(frozen=True)
@@ -68,12 +52,7 @@ def _matrix(argument: str, source: Any, responses: pd.Index) -> NDArray[np.float
         return _graph_matrix(argument, source, responses)
     source = as_pandas(argument, source)
     if isinstance(source, pd.DataFrame):
-        # Rows without names, as from a CSV file with only a header, are in the columns' order.
-        unnamed = are_positions(source.index) and len(source.index) == len(source.columns)
-        columns = match(source.columns, responses, argument, "response")
-        follow = unnamed and source.columns.dtype.kind not in "iu"
-        rows = columns if follow else match(source.index, responses, argument, "response")
-        source = source.iloc[rows, columns]
+        source = match_square(source, responses, argument, "response")
     values = as_table(argument, source).to_numpy()
     if values.shape != (shape := (len(responses), len(responses))):
         raise ValueError(
