@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 _Pair: TypeAlias = tuple[float, float] | None
 
+def available_memory() -> float: ...
 def vector_level() -> str: ...
 
 class Hotspot:

@@ -64,6 +64,7 @@ void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-v
 
 PYBIND11_MODULE(_core, m) {
   pybind11::register_local_exception_translator(&bsur::python::translate);
+  m.def("available_memory", &bsur::available_memory);
   m.def("vector_level", &bsur::vector_level);
   bsur::python::bind_meta(m);
   bsur::python::bind_model(m);

@@ -34,7 +34,7 @@ class GlmRun {
   }
 
   Result operator()(std::optional<Index> tune) {
-    const double tolerance = run_.tolerance.value_or(usual_tolerance);
+    const double tolerance = run_.tolerance.value_or(default_tolerance);
     tune = warm_up(tune);
     const Stop stop = sample(tolerance);
     const Review all = review();
@@ -54,8 +54,7 @@ class GlmRun {
  private:
   using Mode = GlmChain::Mode;
   static constexpr Index usual_block = 128;
-  static constexpr double usual_tolerance = 0.02;
-  static constexpr double warm_tolerance = 3 * usual_tolerance;
+  static constexpr double warm_tolerance = 3 * default_tolerance;
   static constexpr double budget_seconds = 200;  ///< Nominal, over all chains.
   static constexpr int newton_steps = 6;
   static constexpr Index shortest_window = 48;

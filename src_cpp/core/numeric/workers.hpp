@@ -32,8 +32,7 @@ class Workers {
   Clock::time_point next_poll_ = Clock::now() + interval;
 };
 
-/// The cores and bytes that this process may use.
+/// The cores that this process may use.
 int available_cores();
-double available_memory();
 
 }  // namespace bsur

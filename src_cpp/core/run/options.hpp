@@ -5,6 +5,8 @@
 
 namespace bsur {
 
+constexpr double default_tolerance = 0.02;
+
 void check(const Settings& settings);
 void check(const Run& run);
 

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "run/chain.hpp"
+#include "run/options.hpp"
 #include "run/planner.hpp"
 
 namespace bsur {
-
-constexpr double default_tolerance = 0.02;
 
 struct RunState {
   RunState(Data data, Model given, const Settings& how);

@@ -31,6 +31,9 @@ struct Settings {
   Layout layout;
 };
 
+/// The bytes that this process may use, which is the default `memory_limit`.
+BSUR_API double available_memory();
+
 enum class Phase : std::uint8_t { setup, warmup, sampling };
 
 struct Progress {
