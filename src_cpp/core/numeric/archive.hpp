@@ -126,7 +126,7 @@ class Archive {
     field(index);
     std::uint64_t place = 0;
     if (reading_) ((place++ == index ? void(value = Types{}) : void()), ...);
-    std::visit([this](auto& held) { field(held); }, value);
+    std::visit([this](auto& held) { this->field(held); }, value);
   }
 
   bool reading_ = false;
