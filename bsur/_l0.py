@@ -15,6 +15,7 @@ from bsur._native import core
 from bsur._tables.alignment import align_rows
 from bsur._tables.conversion import TableLike, as_table
 from bsur._tables.foreign import as_pandas
+from bsur._tables.ids import refuse_id_columns
 from bsur._tables.labels import match, require_unique
 from bsur._wording import counted, shown, some, warn
 
@@ -103,6 +104,7 @@ def block_l0(
         if data is None:
             raise wrong_type(argument, "an array or a data frame", data)
     tables, rows = align_rows([as_table("X", X), as_table("y", y)], align)
+    refuse_id_columns(*tables.values())
     x = tables["X"]
     if x.columns.empty:
         raise ValueError("X has no columns")

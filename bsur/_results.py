@@ -27,7 +27,7 @@ from bsur._prediction.intervals import Prediction
 from bsur._prediction.means import posterior_mean, random_effects
 from bsur._prediction.scores import Score
 from bsur._report.overview import notebook_view
-from bsur._report.page import write_report
+from bsur._report.page import require_page_name, write_report
 from bsur._report.summary import dimensions, summarise
 from bsur._running.run import RunOptions, run
 from bsur._saving import archive
@@ -59,6 +59,7 @@ class Fit:
         self._coding = coding
         self._options = options
         self._loci: dict[float | None, list[Locus]] = {}  # By purity.
+        self._markers: pd.DataFrame | None = None  # The command line's map and alleles.
         self._posterior = posterior
 
     @cached_property
@@ -351,6 +352,7 @@ class Fit:
 
         `markers` is a map: indexed by predictor, with the columns `chromosome` and `position`.
         """
+        require_page_name(path)
         write_report(self, path, markers)
 
     def extend(
@@ -427,14 +429,15 @@ class Fit:
 
     def _record(self) -> archive.Record:
         self._loci_at(None)  # They need X, which the copy will not have.
-        return describe(State(self._posterior, self._coding, self._samples, self._mean, self._loci))
+        kept = self._posterior, self._coding, self._samples, self._mean, self._loci, self._markers
+        return describe(State(*kept))
 
     def __setstate__(self, pickled: tuple[archive.Record, bool]) -> None:
         self._adopt(restore(*pickled))
 
     def _adopt(self, state: State) -> None:
         self._sampler = None
-        self._posterior, self._coding, self._samples, self._mean, self._loci = state
+        self._posterior, self._coding, self._samples, self._mean, self._loci, self._markers = state
 
     def __repr__(self) -> str:
         state = "converged" if self.converged else "not converged"
@@ -474,7 +477,7 @@ def load(path: PathLike, *, X: TableLike | None = None, trusted: bool = False) -
     """Opens a file that `Fit.save` wrote. Loading runs no code from it.
 
     Args:
-        path: The file.
+        path: The file, or the folder that `bsur fit` wrote.
         X: The fitted predictors, which the file lacks. Only `loo`, `waic`, `log_likelihood`,
             `impute`, sets at a new `purity` and the marker kinship of new samples need them.
         trusted: Let `predict` evaluate a saved formula that is more than arithmetic and the

@@ -2,7 +2,8 @@
 
 import copy
 from functools import partial
-from typing import Any, Literal, Self
+from itertools import combinations
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,16 @@ from bsur._model.priors import CovariancePrior, Hotspot, Pair, SelectionPrior
 from bsur._optional import require
 from bsur._tables.conversion import TableLike
 from bsur._tables.foreign import as_pandas
-from bsur._wording import warn
+from bsur._tables.labels import are_positions
+from bsur._wording import counted, warn
 
 try:
     from joblib import effective_n_jobs
     from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+    from sklearn.exceptions import UndefinedMetricWarning
     from sklearn.feature_selection import SelectorMixin
-    from sklearn.utils import Tags, check_array, check_random_state
+    from sklearn.metrics import r2_score
+    from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError:
     require("sklearn", "sklearn")
@@ -30,6 +34,33 @@ except ImportError:
 __all__ = ["SURRegressor", "SURSelector"]
 
 _NOISE = 1e-4
+
+
+def _responses(y: object) -> Any:
+    return check_array(y, input_name="y", ensure_2d=False, ensure_all_finite="allow-nan")
+
+
+def _require_one_order(**tables: object) -> None:
+    """Refuses tables whose sample ids show that to go by position would mix the samples up."""
+    ids = {
+        name: table.index
+        for name, table in tables.items()
+        if isinstance(table, pd.DataFrame | pd.Series) and not are_positions(table.index)
+    }
+    for (first, ours), (second, theirs) in combinations(ids.items(), 2):
+        if ours.equals(theirs):
+            continue
+        ours, theirs = ours.to_flat_index(), theirs.to_flat_index()
+        here, there = ours[ours.isin(theirs)], theirs[theirs.isin(ours)]
+        same = len(here) == len(ours) and len(there) == len(theirs)
+        # Folds of such tables share only some ids. Numbers may do so as what is left of two ranges.
+        folds = ours.dtype.kind not in "iu" and ours.is_unique and theirs.is_unique
+        if (same or folds) and len(here) and not here.equals(there):
+            raise ValueError(
+                f"{first} and {second} have the same sample ids in another order, but scikit-learn "
+                f"matches rows by position: pass {second}.loc[{first}.index], or "
+                f"{second}.to_numpy() if the positions are right"
+            )
 
 
 class _Estimator(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
@@ -75,11 +106,12 @@ class _Estimator(MultiOutputMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
+        _require_one_order(X=X, y=y, weights=weights)
         x = self._checked(X, reset=True, ensure_min_samples=3)
         if hasattr(self, "feature_names_in_") and isinstance(x, np.ndarray):
             x = pd.DataFrame(x, columns=self.feature_names_in_, copy=False)
         y = as_pandas("y", y)
-        values = check_array(y, input_name="y", ensure_2d=False, ensure_all_finite="allow-nan")
+        values = _responses(y)
         self._one_response = values.ndim == 1
         names = pd.DataFrame(y).columns if isinstance(y, pd.DataFrame | pd.Series) else None
         state: Any = self.random_state
@@ -148,6 +180,15 @@ class SURRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         self.intercept_ = intercept[0] if self._one_response else intercept
         return self
 
+    @overload
+    def predict(self, X: TableLike, return_std: Literal[False] = False) -> Doubles: ...
+
+    @overload
+    def predict(self, X: TableLike, return_std: Literal[True]) -> tuple[Doubles, Doubles]: ...
+
+    @overload
+    def predict(self, X: TableLike, return_std: bool) -> Doubles | tuple[Doubles, Doubles]: ...
+
     def predict(self, X: TableLike, return_std: bool = False) -> Doubles | tuple[Doubles, Doubles]:
         """The mean, and if asked the standard deviation, of a new observation."""
         check_is_fitted(self)
@@ -156,6 +197,24 @@ class SURRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
             return self._by_response(self.result_.predict(x)).T
         prediction = self.result_.predict(x, interval=0.5)
         return self._by_response(prediction.mean).T, self._by_response(prediction.sd).T
+
+    def score(self, X: TableLike, y: TableLike, sample_weight: TableLike | None = None) -> float:
+        """The mean R² of the responses that have two values or more, each without its gaps."""
+        _require_one_order(X=X, y=y, sample_weight=sample_weight)
+        predicted, values = self.predict(X), _responses(as_pandas("y", y))
+        check_consistent_length(predicted, values, sample_weight)
+        means, truths = (array.reshape(len(array), -1).T for array in (predicted, values))
+        if len(truths) != len(means):
+            raise ValueError(f"y has {counted(len(truths), 'response')}, but the fit {len(means)}")
+        weights = np.ones(len(values)) if sample_weight is None else np.asarray(sample_weight)
+        scores = [
+            r2_score(truth[seen], mean[seen], sample_weight=weights[seen])
+            for truth, mean, seen in zip(truths, means, pd.notna(truths), strict=True)
+            if seen.sum() > 1
+        ]
+        if not scores:
+            warn("R² is not defined, as no response in y has two values.", UndefinedMetricWarning)
+        return float(np.mean(scores or np.nan))
 
 
 class SURSelector(SelectorMixin, _Estimator):  # type: ignore[misc]

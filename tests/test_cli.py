@@ -250,3 +250,37 @@ def test_the_demo_recovers_its_study():
     assert int(re.search(r"effects +(\d+) of 14 found", output)[1]) >= 13
     assert "5 of 5 found" in output
     assert re.search(r"(marker\d+) ranked first; the true one is \1$", output, re.MULTILINE)
+
+
+def test_a_refused_checkpoint_is_named_with_the_remedy(capsys):
+    assert main([*FIT, "--checkpoint=state"]) == 0
+    unseeded = [option for option in FIT if option != "--seed=1"]
+    for command in ([*FIT, "--seed=2", "--checkpoint=state"], [*unseeded, "--checkpoint=X0.csv"]):
+        assert main([*command, "--force"]) == 2
+        name = command[-1].partition("=")[2]
+        assert re.search(f"checkpoint {name}: .*name another checkpoint", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize("code", [9, -1])
+def test_codes_for_missing_genotypes_are_queried(code, capsys):
+    gaps = np.eye(60, 8, dtype=bool)
+    X.mask(gaps, code).to_csv("X.csv")
+    assert main(FIT) == 2
+    assert f"--missing x={code} if" in capsys.readouterr().err
+    assert main([*FIT, f"--missing=x={code}", "--missing-predictors=mean"]) == 0
+    assert_written(short_fit(X.mask(gaps), Y, missing_predictors="mean"))
+    assert main([*FIT, "--missing=x=NA", "--force"]) == 0
+
+
+@pytest.mark.parametrize(
+    "x", [X - 1, (X - 1).assign(sex=[1, 2] * 30), X.assign(a=[0, 9] * 30, b=[0, 1, 5] * 20)]
+)
+def test_other_codings_and_counts_pass(x):
+    x.to_csv("X.csv")
+    assert main(FIT) == 0
+
+
+def test_a_column_named_like_ids_can_be_declared_data():
+    X.assign(ID=range(60)).to_csv("X.csv")
+    assert main([*FIT, "--data-column=ID"]) == 0
+    assert "ID" in result("pip").index

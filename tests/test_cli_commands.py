@@ -104,9 +104,12 @@ def test_the_report_gets_the_map_of_the_fit(monkeypatch):
     the_map[::-1].to_csv("map.csv", index_label="marker")
     assert main([*FIT, "--markers=map.csv"]) == 0
     monkeypatch.setattr(bsur.Fit, "report", lambda _, path, markers: markers.to_csv(path))
-    assert run("report --fit out --out page.csv") == 0
-    assert result("page", ".").to_numpy().tolist() == the_map.to_numpy().tolist()
-    assert run("report --fit out --out page.csv") == 2
+    assert run("report --fit out --out page.html") == 0
+    assert (
+        pd.read_csv("page.html")[["chromosome", "position"]].to_numpy().tolist()
+        == the_map.to_numpy().tolist()
+    )
+    assert run("report --fit out --out page.html") == 2
 
 
 @pytest.mark.parametrize("outcomes", [["hdl"], ["hdl", "ldl"]])
@@ -164,3 +167,37 @@ def test_the_docs_name_every_option(command, capsys, monkeypatch):
         main([command, "--help"])
     options = set(re.findall(r"--[a-z]+(?:-[a-z]+)*", capsys.readouterr().out)) - {"--help"}
     assert {option for option in options if f"`{option}`" not in PAGE} == set()
+
+
+def test_unknown_alleles_must_be_given_or_waived(capsys):
+    write_bed("old.bed", X)
+    write_bed("new.bed", 2 - X, "G", "A")
+    assert main(FIT) == 0
+    assert run("predict --fit out --x new.bed --out new.csv") == 2
+    assert "--same-alleles" in capsys.readouterr().err
+    for flags in ("new.bed --markers old.bim", "old.bed --same-alleles"):
+        np.testing.assert_allclose(predicted(f"--fit out --x {flags}"), bsur.load("out").fitted)
+
+
+@pytest.mark.parametrize(
+    ("listed", "write"),
+    [
+        ("age sex", lambda table: table.to_csv("all.csv")),
+        ("age sex", lambda table: table.to_csv("all.csv", index=False)),
+        ("", lambda table: table.to_csv("all.csv")),
+        ("", lambda table: table.T.to_csv("all.csv", index_label="snp")),
+    ],
+)
+def test_predict_passes_over_columns_that_the_fit_lacks(listed, write):
+    assert run(f"{' '.join(FIT)} --covariates study.csv age sex") == 0
+    write(DESIGN[["sex", "age"]].join(X))
+    found = predicted(f"--fit out --x all.csv --covariates all.csv {listed}")
+    np.testing.assert_allclose(found, bsur.load("out").fitted)
+
+
+def test_a_first_column_that_one_option_names_is_data_for_all(capsys):
+    DESIGN[["sex"]].join(Y).to_csv("T.csv", index=False)
+    files = "--y T.csv hdl --treatments T.csv sex --controls X.csv"
+    assert run(f"treatment {files} --seed 1 --draws 20 --out out") == 0
+    assert result("effects").index.tolist() == ["sex[m]"]
+    assert "by position: there are no ids in --y, --treatments" in capsys.readouterr().err

@@ -75,3 +75,21 @@ def test_gaps_in_x_are_filled_only_if_asked():
         SURRegressor(**SHORT).fit(x, Y)
     model = SURRegressor(missing_predictors="mean", **SHORT).fit(x, Y)
     np.testing.assert_allclose(model.predict(x), model.predict(x.fillna(x.mean())))
+
+
+def test_the_same_ids_in_another_order_are_refused():
+    shuffled = Y.sample(frac=1, random_state=1)
+    model = SURRegressor(**SHORT).fit(X, shuffled.loc[X.index])
+    for call in (model.score, model.fit, SURSelector(**SHORT).fit):
+        for rows in (slice(None), slice(40)):  # All, and a fold.
+            with pytest.raises(ValueError, match=r"another order.*y\.loc\[X\.index\]"):
+                call(X[rows], shuffled[rows])
+    lagged = SURRegressor(**SHORT).fit(X[:-1], Y[1:])
+    assert lagged.coef_.shape == model.coef_.shape
+
+
+def test_the_score_skips_gaps():
+    model, gapped = SURRegressor(**SHORT).fit(X, Y), Y.mask(np.eye(60, 3, dtype=bool))
+    errors = ((gapped - model.predict(X)) ** 2).sum() / ((gapped - gapped.mean()) ** 2).sum()
+    assert model.score(X, gapped) == pytest.approx(1 - errors.mean())
+    assert model.score(X, gapped.assign(bmi=np.nan)) == pytest.approx(1 - errors.drop("bmi").mean())

@@ -10,6 +10,7 @@ from io import TextIOWrapper
 from bsur._cli.parser import build_parser
 from bsur._cli.status import Status, note
 from bsur._findings.diagnostics import ConvergenceWarning
+from bsur._tables.ids import ids_settled
 
 # Advice that the library words for Python.
 _ADVICE = {
@@ -25,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):  # Names may be in a script that its encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), ids_settled():
             warnings.simplefilter("ignore", ConvergenceWarning)  # The commands word their own.
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)
             status: Status = arguments.run(arguments)

@@ -9,8 +9,9 @@ import bsur
 from bsur._cli.inputs import Inputs
 from bsur._cli.numerals import parse_number
 from bsur._cli.options import run_options
+from bsur._cli.ownership import check_folder
 from bsur._cli.status import Status
-from bsur._cli.writing import check_folder, write_results
+from bsur._cli.writing import write_results
 from bsur._wording import shown, some
 
 RULES = ("adaptive", "eb", "bic", "ebic")
@@ -20,7 +21,7 @@ _FACTS = ("seed", "score", "intercept", "noise_sd", "max_size", "at_cap", "perfe
 
 def run_block_l0(arguments: Namespace) -> Status:
     penalty = _penalty(arguments.penalty)
-    check_folder(arguments.out, _FILES, arguments.force)
+    check_folder(arguments, _FILES)
     inputs = Inputs(arguments)
     tables = inputs.samples({"y": "numbers", "x": "predictors"})
     x, y = tables["x"], _one_column("y", tables["y"])

@@ -12,10 +12,12 @@ from bsur._arguments import probability
 from bsur._cli.inputs import Inputs
 from bsur._cli.markers import with_map
 from bsur._cli.options import run_options
+from bsur._cli.ownership import check_folder
 from bsur._cli.priors import prior_names, priors
 from bsur._cli.source import Holds, Source
 from bsur._cli.status import Status, note
-from bsur._cli.writing import Content, as_text, by_cell, check_folder, write_results
+from bsur._cli.writing import Content, as_text, by_cell, write_results
+from bsur._saving.archive import FIT_FILE
 from bsur._tables.labels import are_positions
 
 _ATTRIBUTES = (
@@ -30,11 +32,8 @@ _ATTRIBUTES = (
     "hyper",
     "r_squared",
 )
-_TABLES = (
-    *("signals", "credible_sets", "selected", "hotspots", "coef_table", "diagnostics"),
-    *("random_effects", "imputed", "theta", "prior_pip", "network_coef", "markers"),
-)
-_FILES = [*(f"{name}.csv" for name in (*_ATTRIBUTES, *_TABLES)), "fit.bsur"]
+_TABLES = ("signals", "credible_sets", "selected", "hotspots", "coef_table", "diagnostics")
+_OF_SAMPLES = ("random_effects", "imputed")
 _FACTS = ("seed", "converged", "stop", "tolerance", "tune", "iterations")
 _LEAST_PIP = 0.01  # Of a predictor in coef_table.csv.
 # The responses come first, as their ids help to tell the layout of the others.
@@ -52,13 +51,15 @@ def run_fit(arguments: Namespace) -> Status:
     for option in ("markers", "meta-covariates"):
         if getattr(arguments, option.replace("-", "_")) and not arguments.x:
             raise ValueError(f"--{option} describes the columns of --x, which is not given")
-    inputs, formulas = _begin(arguments), arguments.formula
+    inputs, formulas = _begin(arguments, *_OF_SAMPLES), arguments.formula
     from_markers = arguments.kinship == ["markers"]
     skipped = "kinship" if from_markers else None
     tables = inputs.samples({name: kind for name, kind in SAMPLE_FILES.items() if name != skipped})
     x, y, markers = tables.pop("x", None), tables.pop("y"), inputs.markers.get("x")
     if x is not None and arguments.markers:
         x, markers = with_map(x, inputs)
+    if markers is not None:
+        check_folder(arguments, ["markers.csv"])
     options = _model(arguments, inputs, pd.Index([]) if x is None else x.columns, y.columns)
     options |= tables
     if from_markers:
@@ -67,6 +68,7 @@ def run_fit(arguments: Namespace) -> Status:
     fit = bsur.fit(
         x, y, formula=formula, missing_predictors=arguments.missing_predictors, **options
     )
+    fit._markers = markers
     imputed = fit.impute()
     more = {"markers": markers, "imputed": by_cell(imputed, imputed.sd.to_numpy() != 0)}
     return _finish(arguments, fit, more | {"random_effects": _random_effects(fit)})
@@ -106,12 +108,19 @@ def _products(inputs: Inputs, source: Source, names: pd.Index) -> pd.DataFrame:
     return table
 
 
-def _begin(arguments: Namespace) -> Inputs:
+def _begin(arguments: Namespace, *more_tables: str) -> Inputs:
     """Refuses what can be refused before any file is read."""
     probability("--fdr", arguments.fdr)
-    prior_names(arguments)
-    check_folder(arguments.out, _FILES, arguments.force)
+    tables = (*_attributes(arguments), *_TABLES, *more_tables)
+    check_folder(arguments, [*(f"{name}.csv" for name in tables), FIT_FILE])
     return Inputs(arguments)
+
+
+def _attributes(arguments: Namespace) -> list[str]:
+    selection, covariance = prior_names(arguments)
+    names = [*_ATTRIBUTES]
+    names += ["theta", "prior_pip"] * (selection == "meta")
+    return names + ["network_coef"] * (covariance == "network")
 
 
 def _model(
@@ -126,12 +135,8 @@ def _model(
 
 
 def _finish(arguments: Namespace, fit: bsur.Fit, more: Mapping[str, pd.DataFrame | None]) -> Status:
-    selection, covariance = prior_names(arguments)
-    names = [*_ATTRIBUTES]
-    names += ["theta", "prior_pip"] * (selection == "meta")
-    names += ["network_coef"] * (covariance == "network")
     tables = {
-        **{name: pd.DataFrame(getattr(fit, name)) for name in names},
+        **{name: pd.DataFrame(getattr(fit, name)) for name in _attributes(arguments)},
         "signals": _with_members_as_text(fit.signals(arguments.fdr)),
         "credible_sets": _with_members_as_text(fit.credible_sets()),
         "selected": fit.selected(arguments.fdr).set_index("predictor"),
@@ -140,8 +145,8 @@ def _finish(arguments: Namespace, fit: bsur.Fit, more: Mapping[str, pd.DataFrame
         "diagnostics": fit.diagnostics.worst(100),
         **more,
     }
-    contents: dict[str, Content] = dict.fromkeys(_FILES)
-    contents |= {f"{name}.csv": table for name, table in tables.items()} | {"fit.bsur": fit.save}
+    contents: dict[str, Content] = {f"{name}.csv": table for name, table in tables.items()}
+    contents[FIT_FILE] = fit.save
     facts = {name: getattr(fit, name) for name in _FACTS}
     write_results(arguments, contents, fit.summary(arguments.fdr), facts)
     if fit.stop == "cancelled":

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from statistics import mode
 
-from bsur._cli.ids import is_id_name, is_variable_name
+from bsur._cli.ids import is_variable_name
 from bsur._cli.numerals import is_missing, is_word, parse_number
 from bsur._cli.records import LOOKAHEAD, SPACES, Row, of_width, open_rows
 from bsur._cli.source import Source
+from bsur._tables.ids import is_id_name
 
 
 @dataclass(frozen=True)

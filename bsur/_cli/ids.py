@@ -8,14 +8,10 @@ import pandas as pd
 
 from bsur._cli.numerals import is_missing, is_word, parse_number
 from bsur._cli.source import Source, in_doubt
+from bsur._tables.ids import are_distinct_whole_numbers, is_id_name
 from bsur._tables.labels import require_unique
 from bsur._wording import shown, some
 
-_ID_NAME = re.compile(
-    r"(# ?)?(|i?id|unnamed: 0|row[ _.]?names?"
-    r"|(sample|subject|individual|patient|participant)([ _.-]?(id|name))?)",
-    re.IGNORECASE,
-)
 _VARIABLE_NAME = re.compile(
     r"(# ?)?(rs|id_ref|(gene|snp|rs|marker|variant|probe|probeset|transcript|feature|predictor)"
     r"([ _.-]?(id|name|symbol))?)",
@@ -23,10 +19,6 @@ _VARIABLE_NAME = re.compile(
 )
 _NOTES = re.compile(r"(remark|comment|note)s?", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
-
-
-def is_id_name(name: str) -> bool:
-    return bool(_ID_NAME.fullmatch(name))
 
 
 def is_variable_name(name: str) -> bool:
@@ -61,7 +53,7 @@ def roles(
     for j in labelling:
         if (number := str(j + 1)) in source.columns and number not in names:
             raise ValueError(f"column {number} holds the {source.unit} ids, not data")
-    if not labelling and (source.columns or source.skipped):
+    if not labelling and len(used) < len(names):
         _refuse_unused_ids(names, first_rows, source)
     asked = {*source.data_columns, *source.categorical}
     notes = [
@@ -78,6 +70,7 @@ def roles(
 def _id_columns(names: list[str], first_rows: list[list[str]], source: Source) -> list[int]:
     """The columns that label rows. The last holds the ids; one before it holds row numbers."""
     data = {*source.data_columns, *source.categorical, *source.columns}
+    data |= {name for name in source.listed if source.columns or name in source.skipped}
     if source.takes_words and len(names) == 1:
         return []
     found = [j for j, name in enumerate(names) if name in source.id_columns]
@@ -124,21 +117,19 @@ def refuse_unrecognised_ids(table: pd.DataFrame, source: Source) -> None:
     second = [1] if table.columns[:2].tolist() == source.numbered(2) else []
     for j in sorted({0, last, *second, *np.flatnonzero(consecutive).tolist()}):
         column, name = table.iloc[:, j].to_numpy(float), table.columns[j]
-        whole = np.isfinite(column).all() and (column == column.round()).all()
-        if (
-            whole
-            and pd.Index(column).is_unique
-            and name not in (*source.data_columns, *source.columns)
+        if are_distinct_whole_numbers(column) and name not in (
+            *source.data_columns,
+            *source.columns,
         ):
             raise in_doubt(name, "holds a different whole number in every row, as ids do")
 
 
 def _refuse_unused_ids(names: list[str], first_rows: list[list[str]], source: Source) -> None:
     """To pass over ids among the columns that were not chosen would match rows by position."""
-    used = set(source.chosen(names))
+    used, data = set(source.chosen(names)), {*source.data_columns, *source.listed}
     numbers = {}
     for j, column in enumerate(zip(*first_rows, strict=True)):
-        if j in used or names[j] in source.data_columns or _NOTES.fullmatch(names[j]):
+        if j in used or names[j] in data or _NOTES.fullmatch(names[j]):
             continue
         if all(map(is_word, column)) and len(set(column)) == len(column) > 3:
             raise in_doubt(names[j], "holds a different word in every row, as ids do")

@@ -1,13 +1,15 @@
 """Reads the files that a command was given, each in the light of those before it."""
 
 from argparse import Namespace
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from bsur._cli.options import given_tables
+from bsur._cli.ownership import is_same_file
 from bsur._cli.reading import read_table
 from bsur._cli.source import HEADER, Holds, Source
 from bsur._cli.status import note
@@ -15,7 +17,13 @@ from bsur._wording import counted, some
 
 
 class Inputs:
-    def __init__(self, arguments: Namespace, categories: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        arguments: Namespace,
+        categories: Iterable[str] = (),
+        needed: Mapping[str, Iterable[Hashable]] | None = None,
+    ) -> None:
+        self._needed = needed or {}  # The columns that a fit has, by option.
         self._categorical = [*arguments.categorical, *categories]
         self._arguments = arguments
         self._tables: dict[str, pd.DataFrame] = {}
@@ -34,6 +42,13 @@ class Inputs:
             holds,
             [name for name in columns if not name.startswith("^")],
             [name[1:] for name in columns if name.startswith("^")],
+            needed={name for name in self._needed.get(option, ()) if isinstance(name, str)},
+            listed={
+                name
+                for _, other, names in given_tables(arguments)
+                if is_same_file(Path(path), other)
+                for name in names
+            },
             layout=[value for name, value in arguments.layout if name == option],
             missing=[value for name, value in arguments.missing if name == option],
             id_columns=arguments.id_column,
@@ -53,6 +68,8 @@ class Inputs:
             if table.index.name is not None:
                 self._check_orientation(option, table)
                 self._samples[option] = table
+        if len(tables) > 1 and (bare := [name for name in tables if name not in self._samples]):
+            note(f"samples are matched by position: there are no ids in --{', --'.join(bare)}")
         return tables
 
     def by_predictor(self, option: str, holds: Holds, predictors: pd.Index) -> pd.DataFrame:

@@ -1,11 +1,12 @@
 """The options that several commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from bsur._cli.source import LAYOUTS
+from bsur._cli.source import LAYOUTS, format_suffix
+from bsur._saving.archive import fit_file
 
 _FORMATS = (
     "CSV, TSV or spaced text (gzipped too), Parquet, .npy, PLINK (.bed, .raw, .fam) or R/qtl. "
@@ -40,6 +41,7 @@ def add_files(
 ) -> None:
     """Options that take a table, then those that say how to read one."""
     add = parser.add_argument_group("input files", _FORMATS).add_argument
+    parser.set_defaults(tables=list(files))
     for name, text in files.items():
         add(
             f"--{name}", nargs="+", metavar=("FILE", "COLUMN"), required=name in required, help=text
@@ -66,6 +68,26 @@ def add_files(
         metavar="CODE",
         help="R/qtl's codes of AA, AB, BB, not BB and not AA (default: A H B D C)",
     )
+
+
+def given_tables(arguments: Namespace) -> Iterator[tuple[str, Path, list[str]]]:
+    """Each option that names a table, with its file and the columns that are listed after it."""
+    for option in (*arguments.tables, "prob", "mrf", "graph"):
+        if given := getattr(arguments, option.replace("-", "_"), None):
+            yield option, Path(given[0]), given[1:]
+
+
+def input_paths(arguments: Namespace) -> Iterator[tuple[str, Path]]:
+    """Every file that the command reads, with its option."""
+    for option, path, _ in given_tables(arguments):
+        yield option, path
+        if format_suffix(path) == ".bed":
+            yield from ((option, path.with_suffix(suffix)) for suffix in (".bim", ".fam"))
+    yield from (("network", Path(name)) for name in getattr(arguments, "network", None) or ())
+    if getattr(arguments, "checkpoint", None):
+        yield "checkpoint", arguments.checkpoint
+    if "fit" in arguments:
+        yield "fit", fit_file(arguments.fit)
 
 
 def add_output(parser: ArgumentParser, metavar: str, text: str) -> None:

@@ -197,12 +197,14 @@ def _predict(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--interval", type=float, metavar="LEVEL", help="such as 0.9: add sds and intervals")
     add("--trusted", action="store_true", help="let the fit's formulas run any code")
+    add("--same-alleles", action="store_true", help="take PLINK's counts as they are")
     files = {
         "x": "the predictors of the new samples",
         **_DESIGN,
         "given": "responses that are known; the others are predicted given them",
         "kinship": "a table that covers the new and the fitted samples",
         "fitted-x": "the --x of a fit with --kinship markers",
+        "markers": "the .bim of the fitted genotypes, if the fit does not know their alleles",
     }
     add_files(parser, files)
     add_output(parser, "FILE", "the CSV or TSV file for the predictions")

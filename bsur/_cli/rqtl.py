@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from bsur._cli.header import Records
-from bsur._cli.ids import is_id_name
 from bsur._cli.numerals import Numerals, is_missing, is_word
 from bsur._cli.source import Sheet, Source
 from bsur._cli.text import read_text
+from bsur._tables.ids import is_id_name
 from bsur._wording import shown
 
 # Of AA, AB, BB, "not BB" and "not AA": the expected copies of B in an intercross.

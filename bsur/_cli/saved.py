@@ -13,10 +13,13 @@ from bsur._cli.fit import SAMPLE_FILES
 from bsur._cli.inputs import Inputs
 from bsur._cli.labels import as_label
 from bsur._cli.markers import has_alleles, read_map, recounted
-from bsur._cli.source import Holds, Source, format_suffix, naming
+from bsur._cli.ownership import check_file
+from bsur._cli.source import Holds, Source, format_suffix
 from bsur._cli.status import Status, note
-from bsur._cli.writing import as_given, by_cell, check_file, write_file
+from bsur._cli.writing import by_cell, write_file
 from bsur._data.samples import Coding
+from bsur._report.page import require_page_name
+from bsur._saving.archive import fit_file
 from bsur._saving.formulas import SavedFormula
 from bsur._tables.categories import Indicators
 from bsur._wording import shown, some
@@ -30,10 +33,10 @@ def run_predict(arguments: Namespace) -> Status:
     optional(share, "--interval", arguments.interval)
     if format_suffix(arguments.out) not in ("", ".csv", ".tsv", ".txt"):
         raise ValueError(f"--out is written as text: end {arguments.out} in .csv or .tsv")
-    check_file(arguments.out, arguments.force)
+    check_file(arguments)
     path = _fit_file(arguments.fit)
     fit = bsur.load(path, trusted=arguments.trusted)
-    markers, coding = _markers_beside(path, fit), fit._coding
+    coding = fit._coding
     if arguments.kinship == ["markers"]:  # That is the default for a fit whose kinship was.
         arguments.kinship = None
     if (
@@ -49,14 +52,19 @@ def run_predict(arguments: Namespace) -> Status:
         raise ValueError("there are no new samples: pass --x, --covariates or --given")
 
     levels = _covariate_levels(coding)
-    inputs = Inputs(arguments, levels)
+    predictors = coding.labels.predictors
+    variables = [name for design in coding.equations.designs for name in design.coder.variables]
+    needed = dict.fromkeys(("x", "fitted-x"), predictors.tolist()) | {"covariates": variables}
+    inputs = Inputs(arguments, levels, needed)
+    markers = read_map(inputs, predictors) if arguments.markers else fit._markers
     tables = inputs.samples(_NEW_SAMPLES)
     if arguments.fitted_x:
         tables["fitted-x"] = inputs.read(inputs.source("fitted-x", "predictors"))
     for option, table in tables.items():
         if option in ("x", "fitted-x", "given"):
-            names = coding.labels.responses if option == "given" else coding.labels.predictors
-            table = _as_counted(table, inputs.markers.get(option), markers)
+            names = coding.labels.responses if option == "given" else predictors
+            if not arguments.same_alleles:
+                table = _as_counted(table, inputs.markers.get(option), markers)
             tables[option] = _as_named(table, inputs.source(option, "numbers"), names)
     groups = dict(zip(map(str, coding.groups.columns), coding.groups.levels, strict=True))
     for option, known in (("covariates", levels), ("groups", groups)):
@@ -70,41 +78,28 @@ def run_predict(arguments: Namespace) -> Status:
     found = fit.predict(tables.pop("x", None), interval=arguments.interval, **tables)
     if isinstance(found, bsur.Prediction):
         found = by_cell(found, np.ones(found.mean.shape, bool))
-    write_file(arguments.out, found.rename_axis("sample"), arguments.force)
+    write_file(arguments, found.rename_axis("sample"))
     return Status.DONE
 
 
 def run_report(arguments: Namespace) -> Status:
-    check_file(arguments.out, arguments.force)
-    path = _fit_file(arguments.fit)
-    fit = bsur.load(path)
-    markers = _markers_beside(path, fit)
+    require_page_name(arguments.out)
+    check_file(arguments)
+    fit = bsur.load(_fit_file(arguments.fit))
+    markers = fit._markers
     if arguments.markers:
         markers = read_map(Inputs(arguments), fit.pip.index)
     if markers is not None and markers.reindex(columns=["position"]).isna().all(axis=None):
         markers = None
-    write_file(arguments.out, lambda file: fit.report(file, markers=markers), arguments.force)
+    write_file(arguments, lambda file: fit.report(file, markers=markers))
     return Status.DONE
 
 
 def _fit_file(path: Path) -> Path:
-    file = path / "fit.bsur" if path.is_dir() else path
+    file = fit_file(path)
     if not file.exists():
         raise ValueError(f"there is no {file}: --fit takes the --out of bsur fit, or its fit.bsur")
     return file
-
-
-def _markers_beside(path: Path, fit: bsur.Fit) -> pd.DataFrame | None:
-    """The markers.csv that was written with this fit, if it is still there."""
-    record, file = path.with_name("run.json"), path.with_name("markers.csv")
-    if path.name != "fit.bsur" or not (record.exists() and file.exists()):
-        return None
-    with naming(file):
-        table = pd.read_csv(file, dtype=str, keep_default_na=False).map(as_given)
-        markers = table.set_index(table.columns[0]).replace("", None)
-        if "position" in markers:
-            markers["position"] = pd.to_numeric(markers["position"])
-    return markers if markers.index.isin(fit.pip.index).all() else None
 
 
 def _covariate_levels(coding: Coding) -> dict[str, pd.Index]:
@@ -139,7 +134,14 @@ def _as_counted(
     """PLINK counts the rarer allele, which may be another one in other samples."""
     if ours is None or not has_alleles(ours):
         return x
-    if fitted is None or not has_alleles(fitted):
-        note("warning: no markers.csv beside the fit says which alleles it counted")
-        return x
+    if (
+        fitted is None
+        or not has_alleles(fitted)
+        or (fitted["allele"].isna() & ours["allele"].reindex(fitted.index).notna()).any()
+    ):
+        raise ValueError(
+            "the fit does not say which allele it counted of every marker, and PLINK files differ "
+            "in that: pass the .bim of the fitted genotypes as --markers, or --same-alleles if "
+            "the new ones count the same"
+        )
     return recounted(x, ours, fitted, "the fit")

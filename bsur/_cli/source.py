@@ -28,6 +28,8 @@ class Source:
     holds: Holds = "numbers"
     columns: Sequence[str] = ()  # Those to use; none for all.
     skipped: Sequence[str] = ()  # Those to leave out.
+    needed: Collection[str] = ()  # Those of a fit, beside which others are passed over.
+    listed: Collection[str] = ()  # Those that any option takes from this file.
     unit: Literal["sample", "predictor", "response"] = "sample"  # What the ids name.
     known: Collection[str] = ()  # Such ids from other files.
     layout: Collection[str] = ()
@@ -66,7 +68,8 @@ class Source:
             raise ValueError(f"there is no column {some(absent)}, only {some(names, 8)}")
         unwanted = {places[name] for name in self.skipped}
         if not self.columns:
-            return [j for j in range(len(names)) if j not in unwanted]
+            kept = [j for j in range(len(names)) if j not in unwanted]
+            return [j for j in kept if names[j] in self.needed] or kept
         found = [places[name] for name in self.columns if places[name] not in unwanted]
         require_unique(pd.Index([names[j] for j in found]), "the chosen columns")
         index = pd.Index(names)
@@ -74,9 +77,8 @@ class Source:
         return found
 
     def subset(self, table: pd.DataFrame) -> pd.DataFrame:
-        if not (self.columns or self.skipped):
-            return table
-        return table.iloc[:, self.chosen(table.columns.tolist())]
+        chosen = self.chosen(table.columns.tolist())
+        return table if chosen == list(range(table.shape[1])) else table.iloc[:, chosen]
 
     def skip_advice(self, name: str) -> str:
         return f"leave the column out with --{self.option} FILE {shlex.quote(f'^{name}')}"

@@ -11,7 +11,7 @@ from bsur._cli.numerals import Numerals, is_missing, is_quantity, is_word
 from bsur._cli.records import empty_row
 from bsur._cli.source import HEADER, Sheet, Source
 from bsur._tables.labels import require_unique
-from bsur._wording import shown
+from bsur._wording import shown, some
 
 
 def read_text(records: Records, source: Source) -> Sheet:
@@ -70,7 +70,7 @@ def _from_columns(records: Records, source: Source) -> pd.DataFrame:
     start = int(records.headed or all(is_word(fields[0]) for fields in records.first_rows))
     samples = records.names[start:]
     numerals = Numerals(samples, records.delimiter, source, are_variables=False)
-    wanted = set(source.columns)
+    wanted = set(source.columns or (source.needed if start else ()))
     names: list[str] = []
     numeric: list[str] = []
     words = {}
@@ -80,7 +80,7 @@ def _from_columns(records: Records, source: Source) -> pd.DataFrame:
             name = _id(line, fields[0], "variable") if start else source.name_at(len(names))
             names.append(name)
             keys = {name, str(len(names))}
-            if (wanted and not wanted & keys) or not keys.isdisjoint(source.skipped):
+            if (wanted and wanted.isdisjoint(keys)) or not keys.isdisjoint(source.skipped):
                 continue
             if (column := _categories(name, fields[start:], source)) is not None:
                 words[name] = column
@@ -90,6 +90,8 @@ def _from_columns(records: Records, source: Source) -> pd.DataFrame:
 
     values = compact.stacked(numerals.blocks(numbers()), len(samples), source.holds == "predictors")
     chosen = pd.Index([names[j] for j in source.chosen(names)])
+    if wanted and not (numeric or words):
+        raise ValueError(f"the first column has none of {some(sorted(wanted))}")
     require_unique(chosen, "the names in the first column")
     table = _joined(compact.as_frame(values.T, None, pd.Index(numeric)), words, chosen)
     if records.headed:

@@ -8,9 +8,10 @@ import pandas as pd
 import bsur
 from bsur._cli.inputs import Inputs
 from bsur._cli.options import run_options
+from bsur._cli.ownership import check_folder
 from bsur._cli.source import Holds
 from bsur._cli.status import Status
-from bsur._cli.writing import check_folder, write_results
+from bsur._cli.writing import write_results
 
 _FILES = ["effects.csv", "draws.csv", "pip.csv", "prior_pip.csv", "association.csv", "theta.csv"]
 _INPUTS: dict[str, Holds] = {
@@ -24,7 +25,7 @@ _INPUTS: dict[str, Holds] = {
 
 
 def run_treatment(arguments: Namespace) -> Status:
-    check_folder(arguments.out, _FILES, arguments.force)
+    check_folder(arguments, _FILES)
     inputs = Inputs(arguments)
     tables = inputs.samples(_INPUTS)
     inputs.check_hints()

@@ -1,9 +1,8 @@
 """Writes results: whole files only, and never over earlier ones unasked."""
 
 import json
-import os
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
@@ -14,40 +13,34 @@ from numpy.typing import NDArray
 
 import bsur
 from bsur._atomic import replacing
+from bsur._cli.ownership import RECORD, SUMMARY, check_file, check_folder, recorded_files
 from bsur._cli.source import format_suffix, is_gzipped
 from bsur._cli.status import note
 
 # A table, text, a function that writes a whole file, or None where this run has no such file.
 Content: TypeAlias = pd.DataFrame | str | Callable[[Path], object] | None
 
+_NO_OPTIONS = ("run", "tables")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_EVERY_RUN = ("summary.txt", "run.json")
-
-
-def check_folder(folder: Path, names: Iterable[str], force: bool) -> None:
-    """Fails now if writing a run's results would fail later. Leaves nothing behind."""
-    _check(folder, [*names, *_EVERY_RUN], force)
-
-
-def check_file(path: Path, force: bool) -> None:
-    _check(path.parent, [path.name], force)
 
 
 def write_results(
     arguments: Namespace, contents: Mapping[str, Content], summary: str, facts: dict[str, Any]
 ) -> None:
     """Writes a model's files into --out with its summary and record, and prints the summary."""
-    options = {name: value for name, value in vars(arguments).items() if name != "run"}
+    options = {name: value for name, value in vars(arguments).items() if name not in _NO_OPTIONS}
+    files = {name: content for name, content in contents.items() if content is not None}
     record = {"version": bsur.__version__, "vector_level": bsur.vector_level} | facts
-    texts = summary, json.dumps(record | {"options": options}, indent=2, default=str)
-    every_run = {name: text + "\n" for name, text in zip(_EVERY_RUN, texts, strict=True)}
-    _write(arguments.out, {**contents, **every_run}, arguments.force)
+    record |= {"options": options, "files": [*files, SUMMARY, RECORD]}
+    texts = {SUMMARY: summary + "\n", RECORD: json.dumps(record, indent=2, default=str) + "\n"}
+    _write(arguments, files | texts)
     print(summary)
     note(f"wrote the results to {arguments.out}")
 
 
-def write_file(path: Path, content: Content, force: bool) -> None:
-    check_file(path, force)  # Another run may have finished since the first check.
+def write_file(arguments: Namespace, content: Content) -> None:
+    path = arguments.out
+    check_file(arguments)  # Another run may have finished since the first check.
     path.parent.mkdir(parents=True, exist_ok=True)
     _put(path, content)
     note(f"wrote {path}")
@@ -67,42 +60,23 @@ def as_text(name: object) -> str:
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 
-def as_given(text: str) -> str:
-    return text[1:] if text[:1] == "'" and text[1:].startswith(_FORMULA_STARTS) else text
-
-
-def _check(folder: Path, names: Iterable[str], force: bool) -> None:
-    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
-    if not nearest.is_dir():
-        raise ValueError(f"--out needs a folder, but {nearest} is not one")
-    for path in (folder / name for name in names):
-        if path.exists() and not path.is_file():
-            raise ValueError(f"cannot write {path}, which is not an ordinary file")
-        if os.path.lexists(path) and not force:
-            raise ValueError(f"{path} exists: choose another --out, or replace it with --force")
-    try:
-        TemporaryDirectory(prefix=".bsur-", dir=nearest).cleanup()
-    except OSError as error:
-        raise ValueError(f"cannot write in {nearest}: {error.strerror}") from None
-
-
-def _write(folder: Path, contents: Mapping[str, Content], force: bool) -> None:
+def _write(arguments: Namespace, contents: Mapping[str, Content]) -> None:
     """Writes all the files aside, then moves them into place: at once, if the folder is new."""
+    folder = arguments.out
     home = folder if folder.exists() else folder.parent
     home.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".bsur-", dir=home) as temporary:
         (staging := Path(temporary, "new")).mkdir()
         for name, content in contents.items():
             _put(staging / name, content)
-        _check(folder, contents, force)  # Another run may have finished meanwhile.
+        check_folder(arguments, contents)  # Another run may have finished meanwhile.
         if not folder.exists():
             staging.rename(folder)
             return
-        for name, content in contents.items():
-            if content is None:  # It would pass for one of this run's.
-                (folder / name).unlink(missing_ok=True)
-            else:
-                (staging / name).replace(folder / name)
+        for name in set(recorded_files(folder)).difference(contents):
+            (folder / name).unlink()  # It would pass for one of this run's.
+        for name in contents:
+            (staging / name).replace(folder / name)
 
 
 def _put(path: Path, content: Content) -> None:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from bsur._arrays import Doubles, Positions
 from bsur._data.formulas import Formula, formulas_by_response
 from bsur._tables.categories import Indicators, require_present
-from bsur._tables.conversion import as_frame
+from bsur._tables.conversion import as_frame, as_table
+from bsur._tables.ids import refuse_id_columns
 from bsur._tables.labels import Labels, locate, match, require_unique
 from bsur._tables.table import Table, require_finite
 from bsur._wording import shown
@@ -115,6 +116,7 @@ class Equations:
             )
             coded = _code(coder, argument, fitted[coder.variables])
             require_unique(coded.columns, f"the coded column names of {argument}")
+            refuse_id_columns(as_table(argument, coded))
             values = np.full((len(frame), coded.shape[1]), np.nan)
             values[used] = coded
             complete = np.flatnonzero(frame[coder.variables].notna().all(axis=1))

@@ -16,6 +16,7 @@ from bsur._data.kinship import Kinship
 from bsur._tables.alignment import align_rows
 from bsur._tables.conversion import as_frame, as_table
 from bsur._tables.foreign import as_pandas
+from bsur._tables.ids import refuse_id_columns
 from bsur._tables.labels import Labels, are_positions, match
 from bsur._tables.table import Table, require_finite
 from bsur._wording import shown, some
@@ -82,6 +83,7 @@ def fitted_samples(
     x, y = as_table("X", inputs.X, memory_limit), as_table("Y", inputs.Y)
     if not len(y.columns):
         raise ValueError("Y has no columns")
+    refuse_id_columns(x, y)
     sources = sources_by_response(inputs.covariates, y.columns)
     outlines = _kinship_outline(inputs.kinship, align)
     tables, index, weights, frame = _aligned(inputs, [x, y], sources, outlines, align)

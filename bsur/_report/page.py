@@ -1,5 +1,6 @@
 """Writes the report: one HTML page that holds its own styles and pictures."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -52,3 +53,8 @@ def write_report(fit: "Fit", path: PathLike, markers: pd.DataFrame | None) -> No
             f"{body}\n<footer>Made by bsur {__version__}.</footer>\n</body>\n</html>\n"
         )
         file.write(page.encode(errors="backslashreplace"))
+
+
+def require_page_name(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in ("", ".html", ".htm"):
+        raise ValueError(f"the report is an HTML page: end {path} in .html")

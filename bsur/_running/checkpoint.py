@@ -1,12 +1,16 @@
 """The file from which a run that was killed goes on."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from bsur._arguments import wrong_type
 from bsur._atomic import replacing
 from bsur._native import core
 from bsur._wording import warn
+
+_REFUSAL = "cannot resume from the checkpoint"
 
 
 class Checkpoint:
@@ -22,7 +26,21 @@ class Checkpoint:
 
     def seed(self) -> int | None:
         state = self.read()
-        return core.checkpoint_seed(state) if state else None
+        with self.naming():
+            return core.checkpoint_seed(state) if state else None
+
+    @contextmanager
+    def naming(self) -> Iterator[None]:
+        """Adds the file and the remedy to the core's refusal, since the core sees only bytes."""
+        try:
+            yield
+        except ValueError as error:
+            if not str(error).startswith(_REFUSAL):
+                raise
+            raise ValueError(
+                f"{_REFUSAL} {self._path}{str(error).removeprefix(_REFUSAL)}. To start afresh, "
+                "name another checkpoint, or delete this file if you do not need it."
+            ) from None
 
     def write(self, state: memoryview) -> None:
         """Only a first failure ends the run: later ones would lose more than they save."""

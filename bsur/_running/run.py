@@ -1,7 +1,7 @@
 """One run of the core's sampler: when it ends and how it is watched."""
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -37,7 +37,8 @@ class RunOptions:
 def run(sampler: "core.Sampler", options: RunOptions) -> dict[str, Any]:
     """Runs the chains on from where they are. The result covers all their draws."""
     show = is_interactive() if options.progress is None else options.progress
-    with closing(ProgressBar()) as bar:
+    naming = options.checkpoint.naming if options.checkpoint else nullcontext
+    with closing(ProgressBar()) as bar, naming():
         return sampler.run(
             options.draws,
             options.tolerance,

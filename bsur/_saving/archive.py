@@ -20,12 +20,17 @@ from bsur._saving.values import decode_value, encode_value
 Record: TypeAlias = dict[str, Any]  # Of lists, records, JSON's scalars, arrays and labels.
 
 FORMAT = 1
+FIT_FILE = "fit.bsur"  # In a folder of results.
 _MANIFEST = "bsur-fit.json"
 _NAME_AT = 30  # Where a zip file has the name of its first member.
 _DAMAGE = (
     *(BadZipFile, EOFError, OSError, RuntimeError, zlib.error),  # From reading the zip.
     *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError),  # From its content.
 )
+
+
+def fit_file(path: PathLike) -> Path:
+    return Path(path, FIT_FILE) if Path(path).is_dir() else Path(path)
 
 
 def write(path: PathLike, record: Record) -> None:

@@ -5,7 +5,10 @@ Released keys keep their meaning. To change one, raise archive.FORMAT, turn olde
 new form on loading, and add a fixture beside the others in tests/data.
 """
 
+from pathlib import Path
 from typing import NamedTuple
+
+import pandas as pd
 
 from bsur._arrays import Doubles
 from bsur._atomic import PathLike
@@ -16,6 +19,7 @@ from bsur._posterior import Posterior
 from bsur._saving import archive, priors
 from bsur._saving.archive import Record
 from bsur._saving.data import describe_data, restore_data
+from bsur._saving.markers import describe_markers, restore_markers
 from bsur._saving.posterior import (
     describe_loci,
     describe_posterior,
@@ -32,11 +36,12 @@ class State(NamedTuple):
     samples: Samples
     fitted: Doubles  # This and the loci cannot be found again without X.
     loci: dict[float | None, list[Locus]]  # By purity.
+    markers: pd.DataFrame | None = None  # What the command line knew of the predictors.
 
 
 def describe(state: State) -> Record:
     study, labels = state.posterior.study, state.posterior.labels
-    return {
+    record: Record = {
         "labels": {
             "predictors": labels.predictors,
             "responses": labels.responses,
@@ -57,6 +62,9 @@ def describe(state: State) -> Record:
         "fitted": state.fitted,
         "loci": [{"at": purity} | describe_loci(loci) for purity, loci in state.loci.items()],
     }
+    if state.markers is not None:
+        record["markers"] = describe_markers(state.markers, labels.predictors)
+    return record
 
 
 def restore(record: Record, trusted: bool) -> State:
@@ -80,10 +88,14 @@ def restore(record: Record, trusted: bool) -> State:
     )
     loci = {found["at"]: restore_loci(found) for found in record["loci"]}
     posterior = restore_posterior(record["posterior"], study)
-    return State(posterior, coding, samples, record["fitted"], loci)
+    markers = restore_markers(record["markers"], labels.predictors) if "markers" in record else None
+    return State(posterior, coding, samples, record["fitted"], loci, markers)
 
 
 def load_state(path: PathLike, X: object, trusted: bool) -> State:
+    folder, path = Path(path), archive.fit_file(path)
+    if folder.is_dir() and not path.is_file():
+        raise ValueError(f"{folder} is a folder without a {path.name}: name the saved fit's file")
     record = archive.read(path)
     with archive.reporting_damage(path):
         state = restore(record, trusted)

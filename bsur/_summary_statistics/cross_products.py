@@ -15,6 +15,7 @@ from bsur._optional import require
 from bsur._tables.alignment import align_rows
 from bsur._tables.conversion import as_table
 from bsur._tables.foreign import as_pandas
+from bsur._tables.ids import refuse_id_columns
 from bsur._tables.labels import require_unique
 from bsur._tables.table import Table, require_finite
 from bsur._wording import counted
@@ -45,8 +46,8 @@ def cross_products(
     X: Any,
     Y: Any,
     *,
-    predictors: Sequence[Hashable] | None = None,
-    responses: Sequence[Hashable] | None = None,
+    predictors: Sequence[Hashable] | pd.Index | None = None,
+    responses: Sequence[Hashable] | pd.Index | None = None,
     scheduler: Any = None,
 ) -> CrossProducts:
     """Reads data of any length once, for `bsur.fit_summary(**bsur.cross_products(X, Y))`.
@@ -98,7 +99,9 @@ def cross_products(
     )
 
 
-def _lazy(argument: str, data: Any, names: Sequence[Hashable] | None) -> tuple[Any, Table]:
+def _lazy(
+    argument: str, data: Any, names: Sequence[Hashable] | pd.Index | None
+) -> tuple[Any, Table]:
     """A Dask matrix, and an outline with its names and any sample ids."""
     da = require("dask.array", "dask")
     data = as_pandas(argument, data)
@@ -107,6 +110,7 @@ def _lazy(argument: str, data: Any, names: Sequence[Hashable] | None) -> tuple[A
     index = None
     if isinstance(data, pd.DataFrame | pd.Series):
         table = as_table(argument, data)
+        refuse_id_columns(table)
         names, index = list(table.columns) if names is None else names, table.index
         data = np.hstack(table.parts) if len(table.parts) > 1 else data.to_numpy()
     if not hasattr(data, "shape"):

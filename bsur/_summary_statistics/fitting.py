@@ -10,6 +10,7 @@ from bsur._fitting import fit
 from bsur._results import Fit
 from bsur._summary_statistics.pseudo_rows import pseudo_rows
 from bsur._tables.conversion import TableLike
+from bsur._tables.ids import ids_settled
 from bsur._tables.labels import locate
 
 _NEED_ROWS = ("formula", "weights", "groups", "kinship", "missing_predictors", "align")
@@ -49,6 +50,7 @@ def fit_summary(
     X, Y = pseudo_rows(xx, xy, yy, n, x_mean, y_mean, flag("centered", centered))
     always = X.columns[locate(list(covariates), X.columns, "covariates", "column of xx")]
     responses: Any = Y
-    if not len(always):
-        return fit(X, responses, **options)
-    return fit(X.drop(columns=always), responses, X[always], **options)
+    with ids_settled():  # The rows are artificial.
+        if not len(always):
+            return fit(X, responses, **options)
+        return fit(X.drop(columns=always), responses, X[always], **options)

@@ -10,6 +10,7 @@ from bsur._arrays import Doubles, Positions
 from bsur._tables.alignment import align_rows
 from bsur._tables.categories import Indicators, require_present
 from bsur._tables.conversion import as_frame, as_table
+from bsur._tables.ids import refuse_id_columns
 from bsur._tables.labels import are_positions, require_unique
 from bsur._tables.table import Table, require_finite
 from bsur._wording import shown, some
@@ -52,6 +53,7 @@ def read_design(given: dict[str, object], align: object) -> Design:
         if given[argument] is not None
     }
     numeric = [as_table(argument, given[argument]) for argument in ("y", "controls", "offset")]
+    refuse_id_columns(*numeric)
     tables, rows = align_rows([*numeric, *(outline for _, outline in framed.values())], align)
     if len(rows) < 3:
         raise ValueError(f"too few samples: y has {len(rows)} rows, and at least 3 are needed")
@@ -134,6 +136,7 @@ def _coded(argument: str, frame: pd.DataFrame) -> pd.DataFrame:
     indicators = Indicators.learn(argument, frame)
     single = [name for name, levels in indicators.levels.items() if len(levels) == 1]
     coded = indicators.code(argument, frame)
+    refuse_id_columns(as_table(argument, coded))
     values = coded.to_numpy(float)
     require_finite(argument, values, coded.columns, frame.index)
     if argument != "covariates" and (
