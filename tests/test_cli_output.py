@@ -75,7 +75,8 @@ def test_predictions_do_not_replace_an_input(out, capsys):
 
 def test_a_folder_of_results_loads_and_reports_only_as_html(capsys):
     assert main(FIT) == 0
-    assert (fit := bsur.load("out")).pip.equals(bsur.load("out/fit.bsur").pip)
+    fit = bsur.load("out")
+    assert fit.pip.equals(bsur.load("out/fit.bsur").pip)
     with pytest.raises(ValueError, match="a folder without a fit"):
         bsur.load(".")
     with pytest.raises(ValueError, match="HTML page"):
