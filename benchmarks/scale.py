@@ -16,7 +16,7 @@ def largest_gap(by_seed: list[np.ndarray]) -> str:
 def measure(name: str, data: Path | None, seeds: int) -> dict[str, object]:
     workload = load(name, data)
     with staged(workload) as folder:
-        runs = [run_fit(BSUR, folder, {"seed": seed}) for seed in range(1, seeds + 1)]
+        runs = [run_fit(BSUR, folder, {"seed": seed}) for seed in range(seeds)]
     return {
         "Workload": f"`{name}`",
         "n x p x s": " x ".join(f"{size:,}" for size in workload.shape),

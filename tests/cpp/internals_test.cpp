@@ -105,8 +105,9 @@ void ternary_columns_keep_their_values_and_products() {
     for (int j = 0; j < 2; ++j) packed.read(j, 0, {&back(0, j), rows});
     CHECK(back == values);
     CHECK(packed.dot(0, 1) == values.col(0).dot(values.col(1)));
-    const std::vector<int> columns{1, 0, 0, 1, 0, 1, 1};
-    for (const int count : {1, 7, 43}) {
+    std::vector<int> columns(rows == 200 ? 1003 : 7);  // Past a slab's columns, or its rows.
+    for (int& column : columns) column = random.below(2);
+    for (const int count : {1, 9, 20, 43}) {
       const Mat other = normals(values.rows(), count, random);
       Mat products(length(columns), count);
       packed.cross(columns, other, products);

@@ -7,7 +7,6 @@ namespace bsur {
 namespace {
 
 using Eight = Eigen::Array<float, 8, 1>;
-using Register = Eigen::Array<float, Eigen::internal::packet_traits<float>::size, 1>;
 
 /// The bits of each byte, as numbers.
 [[maybe_unused]] alignas(64) constexpr auto byte_bits = [] {
@@ -19,29 +18,73 @@ using Register = Eigen::Array<float, Eigen::internal::packet_traits<float>::size
   return table;
 }();
 
-// A tile of decoded columns stays in the first cache, and its sums in the registers.
-constexpr Index cross_rows = 16 * Ternary::word_rows;
-constexpr int cross_columns = Register::SizeAtCompileTime == 16 ? 4 : 2;
-constexpr int cross_values = 5;
+// Four entries of a column form one of 81 patterns. Their products with four rows of values are
+// tabulated once for all columns, so that a column costs one addition per four rows.
+constexpr int pattern_rows = 4;
+constexpr Index patterns = 81;
+constexpr int table_count = 4;  ///< As many as fit in the first cache.
+constexpr int widest = 32;      ///< The most columns of values in a table.
 
-/// Adds the products of the tile's columns with `Count` columns of `values` to `out`.
-template <int Count>
-void add_products(const float* tile, const float* values, Index rows, double* out) {
-  std::array<Register, std::size_t{cross_columns} * Count> sums;
-  for (Register& sum : sums) sum.setZero();
-  for (Index at = 0; at < rows; at += Register::SizeAtCompileTime) {
-#pragma GCC unroll 8
-    for (int k = 0; k < Count; ++k) {
-      const Register value = Eigen::Map<const Register>(values + (k * cross_rows) + at);
-#pragma GCC unroll 8
-      for (int j = 0; j < cross_columns; ++j) {
-        sums[(k * cross_columns) + j] +=
-            value * Eigen::Map<const Register>(tile + (j * cross_rows) + at);
+// A slab's codes and sums stay in the second cache, and its sums are exact enough as floats.
+constexpr int slab_words = 8;
+constexpr int slab_columns = 1000;
+
+/// The patterns of a word, a byte each: those of its even runs of four rows, and then the odd.
+using Codes = std::array<std::uint64_t, 2>;
+
+/// Reads the low four bits of each byte as digits in base 3.
+constexpr std::uint64_t in_base_three(std::uint64_t bits) {
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  return (bits & ones) +
+         (3 * (((bits >> 1) & ones) + (3 * (((bits >> 2) & ones) + (3 * ((bits >> 3) & ones))))));
+}
+
+/// The digit is 1 for an entry of 1, and 2 for -1.
+constexpr Codes encode(std::uint64_t positive, std::uint64_t negative) {
+  return {in_base_three(positive) + (2 * in_base_three(negative)),
+          in_base_three(positive >> pattern_rows) + (2 * in_base_three(negative >> pattern_rows))};
+}
+
+/// Adds the products of a slab to `out`. `codes` runs over its columns, and then over its words.
+template <int Width>
+void add_products(const Codes* codes, const ConstMatRef& values, MatRef out) {
+  using Row = Eigen::Array<float, Width, 1>;
+  using Rows = Eigen::Array<float, Width, Eigen::Dynamic>;
+  const Index count = out.rows();
+  Rows sums = Rows::Zero(Width, count);
+  Rows table = Rows::Zero(Width, table_count * patterns);
+  Rows word = Rows::Zero(Width, Ternary::word_rows);
+  for (Index first = 0; first < values.rows(); first += Ternary::word_rows, codes += count) {
+    const Index rows = std::min(Ternary::word_rows, values.rows() - first);
+    word.topLeftCorner(values.cols(), rows) =
+        values.middleRows(first, rows).transpose().cast<float>();
+    for (int part = 0; part < 4; ++part) {
+      const int odd = part / 2;
+      const int byte = part % 2 * table_count;
+      for (int t = 0; t < table_count; ++t) {
+        auto own = table.middleCols(t * patterns, patterns);
+        for (int digit = 0, place = 1; digit < pattern_rows; ++digit, place *= 3) {
+          const Row value = word.col((((2 * (byte + t)) + odd) * pattern_rows) + digit);
+          for (int i = 0; i < place; ++i) {
+            const Row lower = own.col(i);
+            own.col(place + i) = lower + value;
+            own.col((2 * place) + i) = lower - value;
+          }
+        }
+      }
+      const float* const entries = table.data();
+      float* const totals = sums.data();
+      for (Index j = 0; j < count; ++j) {
+        const std::uint64_t bytes = codes[j][odd] >> (8 * byte);
+        const auto entry = [&](int t) {
+          return Eigen::Map<const Row>(entries +
+                                       (Width * ((t * patterns) + ((bytes >> (8 * t)) & 255))));
+        };
+        Eigen::Map<Row>(totals + (Width * j)) += (entry(0) + entry(1)) + (entry(2) + entry(3));
       }
     }
   }
-#pragma GCC unroll 32
-  for (std::size_t i = 0; i < sums.size(); ++i) out[i] += sums[i].sum();
+  out += sums.topRows(values.cols()).transpose().matrix().template cast<double>();
 }
 
 }  // namespace
@@ -101,32 +144,27 @@ double Ternary::dot(int a, int b) const {
 }
 
 void Ternary::cross(Indices columns, const ConstMatRef& values, MatRef out) const {
-  constexpr std::array kernels{&add_products<1>, &add_products<2>, &add_products<3>,
-                               &add_products<4>, &add_products<cross_values>};
-  constexpr Index together = 40;  // Columns of `values` whose rows fit in the second cache.
-  Eigen::MatrixXf tile = Eigen::MatrixXf::Zero(cross_rows, cross_columns);
-  Eigen::MatrixXf single(cross_rows, std::min(together, values.cols()));
-  Mat sums(cross_columns, single.cols());
+  constexpr std::array kernels{&add_products<8>, &add_products<16>, &add_products<24>,
+                               &add_products<widest>};
+  constexpr Index slab_rows = slab_words * word_rows;
+  std::vector<Codes> codes(std::min<std::size_t>(slab_columns, columns.size()) * slab_words);
+  std::array<Codes, slab_words> found{};
   out.setZero();
-  for (Index left = 0; left < values.cols(); left += together) {
-    const Index count = std::min(together, values.cols() - left);
-    for (Index first = 0; first < values.rows(); first += cross_rows) {
-      const Index rows = std::min(cross_rows, values.rows() - first);
+  for (int at = 0; at < length(columns); at += slab_columns) {
+    const int count = std::min(slab_columns, length(columns) - at);
+    for (Index first = 0; first < values.rows(); first += slab_rows) {
+      const Index rows = std::min(slab_rows, values.rows() - first);
       const Index words = (rows + word_rows - 1) / word_rows;
-      single.topLeftCorner(rows, count) = values.block(first, left, rows, count).cast<float>();
-      single.middleRows(rows, (words * word_rows) - rows).setZero();
-      for (int at = 0; at < length(columns); at += cross_columns) {
-        const int width = std::min(cross_columns, length(columns) - at);
-        for (int j = 0; j < width; ++j) {
-          for (Index w = 0; w < words; ++w)
-            decode(columns[at + j], (first / word_rows) + w, &tile(w * word_rows, j));
-        }
-        sums.setZero();
-        for (Index k = 0; k < count; k += cross_values) {
-          kernels[std::min<Index>(cross_values, count - k) - 1](tile.data(), &single(0, k),
-                                                                words * word_rows, &sums(0, k));
-        }
-        out.block(at, left, width, count) += sums.topLeftCorner(width, count);
+      for (int j = 0; j < count; ++j) {
+        const std::uint64_t* bits = planes(columns[at + j]) + (first / word_rows);
+#pragma omp simd
+        for (Index w = 0; w < words; ++w) found[w] = encode(bits[w], bits[words_ + w]);
+        for (Index w = 0; w < words; ++w) codes[(w * count) + j] = found[w];
+      }
+      for (Index left = 0; left < values.cols(); left += widest) {
+        const Index width = std::min<Index>(widest, values.cols() - left);
+        kernels[(width - 1) / 8](codes.data(), values.block(first, left, rows, width),
+                                 out.block(at, left, count, width));
       }
     }
   }
