@@ -16,8 +16,9 @@ from bsur._native import choose_level, usable_levels
 FIT = """
 import json, numpy as np, bsur
 rng = np.random.default_rng(0)
-X = rng.normal(size=(80, 70))
-Y = X[:, :3] * [1, 0.4, 0.3] + rng.normal(size=(80, 3))
+X = rng.binomial(2, 0.5, size=(80, 70))
+Y = X[:, :3] * [1.5, 0.6, 0.4] + rng.normal(size=(80, 3))
+Y[::9, 0] = np.nan  # With gaps, the packed genotypes are read in every iteration.
 fit = bsur.fit(X, Y, seed=1, tolerance=0.01)
 print(json.dumps([bsur.vector_level, fit.pip.to_numpy().tolist()]))
 """
