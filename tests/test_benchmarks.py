@@ -41,15 +41,15 @@ def data(tmp_path):
     return tmp_path
 
 
-def own_pips(**options):
-    return [bsur.fit(X, np.round(8 * Y) / 8, seed=s, **options).pip.to_numpy() for s in (1, 2)]
+def own_pips(seeds, **options):
+    return [bsur.fit(X, np.round(8 * Y) / 8, seed=s, **options).pip.to_numpy() for s in seeds]
 
 
 def test_compare_scores_the_fits_and_plots_them(data):
     done = run("compare.py", "own", "--data", data, "--out", data / "out", "--quick", "--peers")
     row = rows_of(done)[-1]
     assert (row["Tool"], row["Run"]) == ("bsur", "1 x (25 + 25)")
-    pips = own_pips(chains=1, tune=25, draws=25)
+    pips = own_pips((1, 2), chains=1, tune=25, draws=25)
     precision = np.mean([average_precision_score(TRUTH.ravel(), pip.ravel()) for pip in pips])
     assert float(row["AP"]) == pytest.approx(precision, abs=1e-3)
     variance = float(row["Variance x CPU s"]) / float(row["CPU s"])
@@ -63,7 +63,7 @@ def test_compare_scores_the_fits_and_plots_them(data):
 def test_scale_compares_the_seeds(data):
     own, tiny = rows_of(run("scale.py", "own", "tiny", "--data", data))
     assert (tiny["n x p x s"], tiny["Converged"]) == ("80 x 40 x 4", "2 of 2")
-    assert float(own["pip gap"]) == pytest.approx(np.ptp(own_pips(), axis=0).max(), abs=1e-3)
+    assert float(own["pip gap"]) == pytest.approx(np.ptp(own_pips((0, 1)), axis=0).max(), abs=1e-3)
 
 
 def test_an_unknown_workload_is_refused_before_any_run():
