@@ -55,7 +55,9 @@ def test_loo_agrees_with_the_fit(fit):
     data, ours = fit.to_arviz(), fit.loo()
     theirs = az.loo(data, pointwise=True, reff=1.0)
     pointwise = theirs.loo_i if hasattr(theirs, "loo_i") else theirs.elpd_i
-    np.testing.assert_allclose(pointwise, ours.pointwise["elpd"], atol=0.01)
+    # Under a heavy tail, small differences in smoothing show, as between ArviZ's own releases.
+    allowed = np.where(ours.pointwise["reliable"], 0.01, 0.1)
+    np.testing.assert_array_less(np.abs(np.asarray(pointwise) - ours.pointwise["elpd"]), allowed)
     assert list(pointwise["sample_id"]) == list(ours.pointwise.index)
     assert az.loo(data).se == pytest.approx(ours.se, rel=0.03)
     np.testing.assert_array_equal(data.observed_data["Y"], Y.drop(index="m3"))
