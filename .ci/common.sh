@@ -6,8 +6,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 if ! command -v ccache >/dev/null && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
-  apt-get update -qq
-  apt-get install -y -qq ccache
+  apt-get update -qq && apt-get install -y -qq ccache || echo "Without ccache, every build compiles anew."
 fi
 if command -v ccache >/dev/null; then
   # Keyed on the preprocessed text alone, each level is compiled once for all the builds.
