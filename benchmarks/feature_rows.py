@@ -221,11 +221,7 @@ ROWS: dict[str, dict[str, Callable[[Study], Job]]] = {
     "cli": {
         "start": lambda study: partial(command_line, "--version"),
         "csv": partial(through_files, "csv", pd.DataFrame.to_csv),
-        "parquet": partial(
-            through_files,
-            "parquet",
-            lambda table, path: table.reset_index(names="id").to_parquet(path),
-        ),
+        "parquet": partial(through_files, "parquet", pd.DataFrame.to_parquet),
         "npy": partial(through_files, "npy", lambda table, path: np.save(path, table)),
     },
     "cpp": {"fit": through_cpp},

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from bsur._wording import counted, shown, some, warn
 
 Blocks: TypeAlias = TableLike | Sequence[Hashable] | Mapping[Any, Hashable]
 Rule: TypeAlias = Literal["adaptive", "eb", "bic", "ebic"]
+RULES: tuple[Rule, ...] = get_args(Rule)
 Numbers: TypeAlias = float | Sequence[float] | NDArray[Any] | Mapping[Any, float] | pd.Series
 
 
@@ -158,7 +159,7 @@ def _block_codes(blocks: Any, predictors: pd.Index) -> tuple[Positions, pd.Index
 
 def _native_penalty(penalty: Any, labels: pd.Index) -> "core.PenaltyRule | list[float]":
     if isinstance(penalty, str):
-        name = choice("penalty", penalty, ("adaptive", "eb", "bic", "ebic"))
+        name = choice("penalty", penalty, RULES)
         rule: core.PenaltyRule = getattr(core.PenaltyRule, name)
         return rule
     if isinstance(penalty, pd.Series):

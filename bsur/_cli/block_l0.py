@@ -12,9 +12,9 @@ from bsur._cli.options import run_options
 from bsur._cli.ownership import check_folder
 from bsur._cli.status import Status
 from bsur._cli.writing import write_results
+from bsur._l0 import RULES
 from bsur._wording import shown, some
 
-RULES = ("adaptive", "eb", "bic", "ebic")
 _FILES = ["selected.csv", "coef.csv", "blocks.csv"]
 _FACTS = ("seed", "score", "intercept", "noise_sd", "max_size", "at_cap", "perfect_fit")
 

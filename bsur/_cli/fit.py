@@ -11,7 +11,7 @@ import bsur
 from bsur._arguments import probability
 from bsur._cli.inputs import Inputs
 from bsur._cli.markers import with_map
-from bsur._cli.options import run_options
+from bsur._cli.options import run_options, value_of
 from bsur._cli.ownership import check_folder
 from bsur._cli.priors import prior_names, priors
 from bsur._cli.source import Holds, Source
@@ -49,7 +49,7 @@ SAMPLE_FILES: dict[str, Holds] = {
 
 def run_fit(arguments: Namespace) -> Status:
     for option in ("markers", "meta-covariates"):
-        if getattr(arguments, option.replace("-", "_")) and not arguments.x:
+        if value_of(arguments, option) and not arguments.x:
             raise ValueError(f"--{option} describes the columns of --x, which is not given")
     inputs, formulas = _begin(arguments, *_OF_SAMPLES), arguments.formula
     from_markers = arguments.kinship == ["markers"]
@@ -145,7 +145,9 @@ def _finish(arguments: Namespace, fit: bsur.Fit, more: Mapping[str, pd.DataFrame
         "diagnostics": fit.diagnostics.worst(100),
         **more,
     }
-    contents: dict[str, Content] = {f"{name}.csv": table for name, table in tables.items()}
+    contents: dict[str, Content] = {
+        f"{name}.csv": table for name, table in tables.items() if table is not None
+    }
     contents[FIT_FILE] = fit.save
     facts = {name: getattr(fit, name) for name in _FACTS}
     write_results(arguments, contents, fit.summary(arguments.fdr), facts)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from bsur._cli.options import given_tables
+from bsur._cli.options import given_tables, value_of
 from bsur._cli.ownership import is_same_file
 from bsur._cli.reading import read_table
 from bsur._cli.source import HEADER, Holds, Source
@@ -99,7 +99,7 @@ class Inputs:
             raise ValueError(f"no file has the --id-column {some(unused)}")
 
     def _given(self, option: str) -> list[str]:
-        value = getattr(self._arguments, option.replace("-", "_"), None)
+        value = value_of(self._arguments, option)
         return value if isinstance(value, list) else []
 
     def _check_orientation(self, option: str, table: pd.DataFrame) -> None:

@@ -70,10 +70,15 @@ def add_files(
     )
 
 
+def value_of(arguments: Namespace, option: str) -> Any:
+    """By the option's name without its dashes; None also if the command has no such option."""
+    return getattr(arguments, option.replace("-", "_"), None)
+
+
 def given_tables(arguments: Namespace) -> Iterator[tuple[str, Path, list[str]]]:
     """Each option that names a table, with its file and the columns that are listed after it."""
     for option in (*arguments.tables, "prob", "mrf", "graph"):
-        if given := getattr(arguments, option.replace("-", "_"), None):
+        if given := value_of(arguments, option):
             yield option, Path(given[0]), given[1:]
 
 

@@ -4,12 +4,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 import bsur
-from bsur._cli.block_l0 import RULES, run_block_l0
+from bsur._cli.block_l0 import run_block_l0
 from bsur._cli.demo import run_demo
 from bsur._cli.fit import run_fit, run_fit_summary
 from bsur._cli.options import add_files, add_output, add_run, named_numbers
 from bsur._cli.saved import run_predict, run_report
 from bsur._cli.treatment import run_treatment
+from bsur._l0 import RULES
 from bsur._model.translation import COVARIANCES
 
 _EXIT_CODES = "Exit codes: 0 done, 1 failed, 2 an option or a file cannot be used, 130 interrupted."

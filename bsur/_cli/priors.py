@@ -12,6 +12,7 @@ import bsur
 from bsur._cli.header import open_records
 from bsur._cli.inputs import Inputs
 from bsur._cli.numerals import parse_number
+from bsur._cli.options import value_of
 from bsur._cli.reading import BINARY_SUFFIXES, edges_of, read_edges
 from bsur._cli.source import Source, naming
 from bsur._cli.status import note
@@ -49,7 +50,7 @@ _HYPERPARAMETERS = {
 
 def prior_names(arguments: Namespace) -> tuple[str, str]:
     """Of the priors on selection and on the covariance, once their options prove consistent."""
-    given = [o for o in _OPTIONS if getattr(arguments, o.replace("-", "_")) is not None]
+    given = [option for option in _OPTIONS if value_of(arguments, option) is not None]
     implied = (_OPTIONS[option][0] for option in given if _OPTIONS[option][1])
     name = arguments.selection or next(implied, "hotspot")
     for option, (prior, required) in _OPTIONS.items():

@@ -17,8 +17,8 @@ from bsur._cli.ownership import RECORD, SUMMARY, check_file, check_folder, recor
 from bsur._cli.source import format_suffix, is_gzipped
 from bsur._cli.status import note
 
-# A table, text, a function that writes a whole file, or None where this run has no such file.
-Content: TypeAlias = pd.DataFrame | str | Callable[[Path], object] | None
+# A table, text, or a function that writes a whole file.
+Content: TypeAlias = pd.DataFrame | str | Callable[[Path], object]
 
 _NO_OPTIONS = ("run", "tables")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -29,11 +29,10 @@ def write_results(
 ) -> None:
     """Writes a model's files into --out with its summary and record, and prints the summary."""
     options = {name: value for name, value in vars(arguments).items() if name not in _NO_OPTIONS}
-    files = {name: content for name, content in contents.items() if content is not None}
     record = {"version": bsur.__version__, "vector_level": bsur.vector_level} | facts
-    record |= {"options": options, "files": [*files, SUMMARY, RECORD]}
+    record |= {"options": options, "files": [*contents, SUMMARY, RECORD]}
     texts = {SUMMARY: summary + "\n", RECORD: json.dumps(record, indent=2, default=str) + "\n"}
-    _write(arguments, files | texts)
+    _write(arguments, {**contents, **texts})
     print(summary)
     note(f"wrote the results to {arguments.out}")
 
@@ -90,7 +89,7 @@ def _put(path: Path, content: Content) -> None:
                 sep="\t" if format_suffix(path) == ".tsv" else ",",
                 compression="gzip" if is_gzipped(path) else None,
             )
-    elif content is not None:
+    else:
         content(path)
 
 

@@ -66,15 +66,16 @@ class Predictive:
         Both are draws by gaps, with the gaps in order of rows. Variances are at unit weight.
         """
         y = self.responses(rows)
-        row, response = np.nonzero(np.isnan(y))
-        place = np.cumsum(np.isnan(y)).reshape(y.shape) - 1
+        missing = np.isnan(y)
+        row, response = np.nonzero(missing)
+        place = np.cumsum(missing).reshape(y.shape) - 1
         means, variances = np.empty((2, len(self._kept), len(row)))
         kinds = self._kinds(rows, y)
         for span, mean in self._tiles(rows):
             means[span] = mean[:, response, row]
             residuals = _residuals(y, mean)
             for (at, gaps, _), precision in zip(kinds, self._precisions(span, kinds), strict=True):
-                cells = place[at][np.isnan(y[at])]
+                cells = place[at][missing[at]]
                 shift, variances[span, cells] = gaps.missing(precision, residuals[:, :, at])
                 means[span, cells] += shift
         return means, variances
